@@ -7,6 +7,8 @@ namespace Teem
     /// <summary>A crowd, with its level and its clock. Dispose of it to end its threads.</summary>
     public unsafe class World : IDisposable
     {
+        private TeemEvent[] events = Array.Empty<TeemEvent>();
+
         /// <summary>For the calls of <see cref="Native"/>.</summary>
         public TeemWorld Id { get; private set; }
 
@@ -179,14 +181,17 @@ namespace Teem
             }
         }
 
-        private TeemEvent[] events = Array.Empty<TeemEvent>();
-
         /// <summary>What happened in the last step. The next call overwrites it.</summary>
         public ReadOnlySpan<TeemEvent> Events()
         {
             UIntPtr count;
             Check(Native.teem_world_events(Id, null, UIntPtr.Zero, &count));
-            TeemEvent[] room = events.Length < (int)count ? events = new TeemEvent[2 * (int)count] : events;
+            TeemEvent[] room = events;
+            if (room.Length < (int)count)
+            {
+                room = new TeemEvent[2 * (int)count];
+                events = room;
+            }
             fixed (TeemEvent* first = room)
             {
                 Check(Native.teem_world_events(Id, first, (UIntPtr)room.Length, &count));

@@ -4,7 +4,7 @@ use std::ffi::c_char;
 
 use teem::animation::{Action, Condition};
 
-use crate::arguments::{Definition, array, each, size, text, with_flags, write_defaults};
+use crate::arguments::{Definition, convert_array, size, text, with_flags, write_defaults};
 use crate::columns::TEEM_NONE;
 use crate::error::{Outcome, TeemResult};
 
@@ -101,8 +101,8 @@ impl TeemActionDefinition {
         let mut action = action
             .fades(self.fade_in, self.fade_out)
             .track((self.track != TEEM_NONE).then_some(self.track));
-        let cues = array(self.cues, self.cue_count, "cues")?;
-        for (name, frame) in each(cues, "cues", |cue| Ok((text(cue.name, "name")?, cue.frame)))? {
+        let read = |cue: &TeemCue| Ok((text(cue.name, "name")?, cue.frame));
+        for (name, frame) in convert_array(self.cues, self.cue_count, "cues", read)? {
             action = action.cue(name, frame, &[]);
         }
         Ok(with_flags(

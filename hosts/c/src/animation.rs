@@ -26,9 +26,8 @@ pub unsafe extern "C" fn teem_play_action(
         if after != 0 {
             how = how.after(Ticket::from_bits(after));
         }
-        ticket.write(
-            world.animate(character.into())?.queue_action(text(name, "name")?, how)?.to_bits(),
-        );
+        let queued = world.animate(character.into())?.queue_action(text(name, "name")?, how)?;
+        ticket.write(queued.to_bits());
         Ok(())
     })
 }

@@ -65,10 +65,21 @@ pub fn each<'a, T, U>(
     items.iter().enumerate().map(convert).collect()
 }
 
+/// Checks an array, and converts each of its items.
+pub unsafe fn convert_array<'a, T: 'a, U>(
+    pointer: *const T,
+    count: usize,
+    name: &str,
+    convert: impl FnMut(&'a T) -> Outcome<U>,
+) -> Outcome<Vec<U>> {
+    each(array(pointer, count, name)?, name, convert)
+}
+
 /// Tells how many items there are, and writes them unless the capacity is 0.
 pub unsafe fn hand_over<T>(
     items: impl ExactSizeIterator<Item = T>,
-    (values, name): (*mut T, &str),
+    values: *mut T,
+    name: &str,
     capacity: usize,
     count: *mut usize,
 ) -> Outcome {
@@ -78,7 +89,9 @@ pub unsafe fn hand_over<T>(
         let problem = format!("has room for {capacity}, but there are {needed}");
         return Err(Failure::new(TeemResult::TooSmall, name, problem));
     }
-    room.iter_mut().zip(items).for_each(|(place, item)| _ = place.write(item));
+    for (place, item) in room.iter_mut().zip(items) {
+        place.write(item);
+    }
     Ok(())
 }
 
@@ -91,13 +104,14 @@ pub unsafe fn hand_over_lines(
 ) -> Outcome {
     let all = crate::keep::c_string(&lines.join("\n"));
     let bytes = all.as_bytes_with_nul().iter().map(|&byte| byte as c_char);
-    hand_over(bytes, (text, "text"), capacity, count)
+    hand_over(bytes, text, "text", capacity, count)
 }
 
 /// One of an enumeration. It arrives as a number, as C lets any number stand there.
 pub fn choice<T: Contiguous<Int = u32>>(number: u32, name: &str) -> Outcome<T> {
     T::from_integer(number).ok_or_else(|| {
-        let (least, most) = (T::MIN_VALUE, T::MAX_VALUE);
+        let least = T::MIN_VALUE;
+        let most = T::MAX_VALUE;
         Failure::invalid(name, format!("is {number}, but must be from {least} to {most}"))
     })
 }
@@ -107,7 +121,7 @@ pub trait Definition: Sized {
     fn defaults() -> Self;
 }
 
-/// That of a definition.
+/// The size of a definition, as its first field holds it.
 pub const fn size<T>() -> u32 {
     size_of::<T>() as u32
 }
@@ -156,6 +170,11 @@ pub unsafe fn write_defaults<T: Definition>(definition: *mut T, size: usize) -> 
 pub type Flag<T> = (bool, fn(T) -> T);
 
 /// Calls the method of each flag that is set.
-pub fn with_flags<T>(builder: T, flags: &[Flag<T>]) -> T {
-    flags.iter().filter(|flag| flag.0).fold(builder, |builder, flag| flag.1(builder))
+pub fn with_flags<T>(mut builder: T, flags: &[Flag<T>]) -> T {
+    for &(is_set, method) in flags {
+        if is_set {
+            builder = method(builder);
+        }
+    }
+    builder
 }

@@ -10,8 +10,8 @@ use teem::poses::JointMatrix;
 
 use crate::actions::TeemActionDefinition;
 use crate::arguments::{
-    self, Definition, array, array_mut, definitions, each, optional_text, output, size, text,
-    write_defaults,
+    self, Definition, array, array_mut, convert_array, definitions, each, optional_text, output,
+    size, text, write_defaults,
 };
 use crate::columns::TEEM_NONE;
 use crate::error::{Outcome, TeemResult, guard};
@@ -135,16 +135,12 @@ impl TeemCharacterDefinition {
         settings.walk = clip(self.walk, "walk")?;
         settings.run = clip(self.run, "run")?;
         settings.wave = clip(self.wave, "wave")?;
-        settings.hide =
-            each(array(self.hidden, self.hidden_count, "hidden")?, "hidden", |&name| {
-                Ok(text(name, "name")?.to_owned())
-            })?;
-        settings.actions =
-            each(definitions(self.actions, self.action_count, "actions")?, "actions", |action| {
-                action.own()
-            })?;
-        settings.trackers =
-            each(array(self.trackers, self.tracker_count, "trackers")?, "trackers", tracker)?;
+        settings.hide = convert_array(self.hidden, self.hidden_count, "hidden", |&name| {
+            Ok(text(name, "name")?.to_owned())
+        })?;
+        let actions = definitions(self.actions, self.action_count, "actions")?;
+        settings.actions = each(actions, "actions", |action| action.own())?;
+        settings.trackers = convert_array(self.trackers, self.tracker_count, "trackers", tracker)?;
         settings.own_actions_only = self.own_actions_only;
         settings.plant_feet = self.plants_feet;
         Ok(settings)

@@ -121,13 +121,16 @@ fn read<T: Copy>(
 /// For a column whose values C spells another way.
 fn read_converted<T: Copy, Converted: From<T>>(
     world: &World,
-    (column, blank): (Column<T>, T),
+    column: Column<T>,
+    blank: T,
     some: Option<&[Handle]>,
     values: &mut [std::mem::MaybeUninit<Converted>],
 ) -> Outcome {
     let mut own = vec![blank; values.len()];
     read(world, column, some, &mut own)?;
-    values.iter_mut().zip(own).for_each(|(value, own)| _ = value.write(own.into()));
+    for (value, own) in values.iter_mut().zip(own) {
+        value.write(own.into());
+    }
     Ok(())
 }
 
@@ -137,10 +140,11 @@ fn write<T: Copy>(
     some: Option<&[Handle]>,
     values: &[T],
 ) -> Outcome {
-    Ok(match some {
-        Some(handles) => world.write_some(column, handles, values),
-        None => world.write(column, values),
-    }?)
+    match some {
+        Some(handles) => world.write_some(column, handles, values)?,
+        None => world.write(column, values)?,
+    }
+    Ok(())
 }
 
 impl Typed {
@@ -199,14 +203,11 @@ impl Typed {
             Self::Bits16(column) => read(world, column, some, values!()),
             Self::Bits32(column) => read(world, column, some, values!()),
             Self::Bits64(column) => read(world, column, some, values!()),
-            Self::Kind(column) => read_converted::<_, TeemKind>(
-                world,
-                (column, KindId::from_bits(0)),
-                some,
-                values!(),
-            ),
+            Self::Kind(column) => {
+                read_converted::<_, TeemKind>(world, column, KindId::from_bits(0), some, values!())
+            }
             Self::Goal(column) => {
-                read_converted::<_, TeemGoal>(world, (column, Goal::Stand), some, values!())
+                read_converted::<_, TeemGoal>(world, column, Goal::Stand, some, values!())
             }
         }
     }
@@ -231,10 +232,12 @@ impl Typed {
             Self::Bits64(column) => write(world, column, some, values!()),
             Self::Goal(column) => {
                 let goals = each(values!(), "values", TeemGoal::own)?;
-                // Teem's own error has no index for a goal that is off the level.
-                write(world, column, some, &goals).or_else(|failure| {
-                    each(&goals, "values", |goal| Ok(world.check_goal(goal)?)).and(Err(failure))
-                })
+                let written = write(world, column, some, &goals);
+                if written.is_err() {
+                    // Teem's own error has no index for a goal that is off the level.
+                    each(&goals, "values", |goal| Ok(world.check_goal(goal)?))?;
+                }
+                written
             }
             Self::Handle(_) | Self::Kind(_) => Err(Failure::invalid("column", "cannot be written")),
         }

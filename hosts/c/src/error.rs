@@ -118,9 +118,15 @@ impl From<ScenarioError> for Failure {
     }
 }
 
+/// A failure's texts, as C reads them.
+#[derive(Default)]
+struct LastFailure {
+    message: CString,
+    place: CString,
+}
+
 thread_local! {
-    /// The message and the place of this thread's last failure.
-    static LAST: RefCell<[CString; 2]> = RefCell::default();
+    static LAST: RefCell<LastFailure> = RefCell::default();
 }
 
 /// Runs the body of a function of the interface.
@@ -130,25 +136,25 @@ pub(crate) fn guard(body: impl FnOnce() -> Outcome) -> TeemResult {
         Ok(Err(failure)) => failure,
         Err(panic) => Failure::of_panic(&*panic),
     };
+    let texts =
+        LastFailure { message: c_string(&failure.message), place: c_string(&failure.place) };
     // A thread that is ending has nowhere to keep it.
-    _ = LAST.try_with(|last| {
-        last.replace([&failure.message, &failure.place].map(|text| c_string(text)))
-    });
+    _ = LAST.try_with(|last| last.replace(texts));
     failure.code
 }
 
-fn last(part: usize) -> *const c_char {
-    LAST.try_with(|last| last.borrow()[part].as_ptr()).unwrap_or(c"".as_ptr())
+fn last_text(part: fn(&LastFailure) -> &CString) -> *const c_char {
+    LAST.try_with(|last| part(&last.borrow()).as_ptr()).unwrap_or(c"".as_ptr())
 }
 
 /// Why this thread's last failed call failed, in words for people. It is never null, and lasts until the next failure.
 #[unsafe(no_mangle)]
 pub extern "C" fn teem_error_message() -> *const c_char {
-    last(0)
+    last_text(|last| &last.message)
 }
 
 /// The argument or the setting at fault in that call, such as "states.2.name", or "" where the message alone says. It lasts as long.
 #[unsafe(no_mangle)]
 pub extern "C" fn teem_error_place() -> *const c_char {
-    last(1)
+    last_text(|last| &last.place)
 }

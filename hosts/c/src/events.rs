@@ -77,7 +77,7 @@ pub struct TeemEvent {
 
 impl From<EventRecord> for TeemEvent {
     fn from(record: EventRecord) -> Self {
-        // As `world_id` counts them.
+        // C's ids are one more than the world's own, as in `world_id!`.
         let has_world_id =
             [EventKind::TRAP_ENTERED, EventKind::TRAP_LEFT, EventKind::FORMATION_ARRIVED]
                 .contains(&record.kind);
@@ -103,6 +103,6 @@ pub unsafe extern "C" fn teem_world_events(
     count: *mut usize,
 ) -> TeemResult {
     world.query(|world| {
-        hand_over(world.event_records().map(TeemEvent::from), (events, "events"), capacity, count)
+        hand_over(world.event_records().map(TeemEvent::from), events, "events", capacity, count)
     })
 }

@@ -52,17 +52,18 @@ impl Archive {
     }
 }
 
-fn spelt(path: &Path) -> std::ffi::CString {
+/// With "/" between its names, on every system.
+fn archive_path(path: &Path) -> std::ffi::CString {
     c_string(&path.iter().map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/"))
 }
 
 impl FileSource for Archive {
     fn entry(&self, path: &Path) -> io::Result<FileEntry> {
-        self.ask(&spelt(path), &mut []).map(|size| FileEntry::File(size as u64))
+        self.ask(&archive_path(path), &mut []).map(|size| FileEntry::File(size as u64))
     }
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let path = spelt(path);
+        let path = archive_path(path);
         let mut bytes = vec![0; self.ask(&path, &mut [])?];
         if self.ask(&path, &mut bytes)? != bytes.len() {
             return Err(io::Error::other("its size changed while it was read"));

@@ -4,7 +4,7 @@ use bytemuck::Contiguous;
 use teem::Goal;
 use teem::movement::{Area, Route, RouteId};
 
-use crate::arguments::{array, choice, each, output};
+use crate::arguments::{array, choice, convert_array, output};
 use crate::error::{Outcome, TeemResult};
 use crate::geometry::{TeemArea, TeemHandle, TeemVec2};
 use crate::registry::world_id;
@@ -152,8 +152,9 @@ pub unsafe extern "C" fn teem_route_add(
 ) -> TeemResult {
     world.edit(|world| {
         let route = output(route, "route")?;
-        let stages = array(stages, stage_count, "stages")?;
-        let stages = each(stages, "stages", |stage| array(stage.areas, stage.area_count, "areas"))?;
+        let stages = convert_array(stages, stage_count, "stages", |stage| {
+            array(stage.areas, stage.area_count, "areas")
+        })?;
         let way = stages.iter().fold(Route::new(), |way, areas| match areas {
             [area] => way.to(Area::from(*area)),
             _ => way.to_nearest(areas.iter().map(|&area| Area::from(area))),

@@ -62,16 +62,15 @@ impl Definition for TeemKindDefinition {
 
 impl TeemKindDefinition {
     unsafe fn machine(&self, object: &WorldObject) -> Outcome<Machine> {
-        Ok(
-            match (
-                definitions(self.states, self.state_count, "states")?,
-                choice(self.machine, "machine")?,
-            ) {
-                ([], TeemMachine::Travel) => Machine::travel(),
-                ([], TeemMachine::Stroll) => Machine::stroll(),
-                (states, _) => Machine::new(each(states, "states", |state| state.own(object))?)?,
-            },
-        )
+        let states = definitions(self.states, self.state_count, "states")?;
+        let built_in = choice(self.machine, "machine")?;
+        if !states.is_empty() {
+            return Ok(Machine::new(each(states, "states", |state| state.own(object))?)?);
+        }
+        Ok(match built_in {
+            TeemMachine::Travel => Machine::travel(),
+            TeemMachine::Stroll => Machine::stroll(),
+        })
     }
 }
 
@@ -123,7 +122,7 @@ pub unsafe extern "C" fn teem_world_kinds(
 ) -> TeemResult {
     world.query(|world| {
         let all: Vec<TeemKind> = world.kinds().map(TeemKind::from).collect();
-        hand_over(all.into_iter(), (kinds, "kinds"), capacity, count)
+        hand_over(all.into_iter(), kinds, "kinds", capacity, count)
     })
 }
 

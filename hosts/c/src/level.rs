@@ -5,7 +5,8 @@ use std::ffi::c_char;
 use teem::levels::{Building, Flight, Level, LevelSettings, Outline, level_from_triangles};
 
 use crate::arguments::{
-    self, Definition, array, each, hand_over_lines, optional_text, output, size, write_defaults,
+    self, Definition, array, convert_array, each, hand_over_lines, optional_text, output, size,
+    write_defaults,
 };
 use crate::error::{Failure, Outcome, TeemResult, guard};
 use crate::files::TeemFiles;
@@ -125,8 +126,10 @@ impl Definition for TeemLevelDefinition {
 
 impl TeemFloor {
     unsafe fn outline(&self) -> Outcome<Outline> {
-        let obstacles = array(self.obstacles, self.obstacle_count, "obstacles")?;
-        let obstacles = each(obstacles, "obstacles", |obstacle| obstacle.points())?;
+        let obstacles =
+            convert_array(self.obstacles, self.obstacle_count, "obstacles", |obstacle| {
+                obstacle.points()
+            })?;
         Ok(obstacles.into_iter().fold(Outline::new(self.outline.points()?), Outline::obstacle))
     }
 }
@@ -152,9 +155,8 @@ impl TeemLevelDefinition {
                 format!("is {index}, but there are {} vertices", vertices.len()),
             )),
         };
-        match each(array(self.indices, self.index_count, "indices")?, "indices", corner)?
-            .as_chunks()
-        {
+        let corners = convert_array(self.indices, self.index_count, "indices", corner)?;
+        match corners.as_chunks() {
             (triangles, []) => Ok(triangles.to_vec()),
             _ => Err(Failure::invalid("index_count", "is not a multiple of 3")),
         }

@@ -20,9 +20,8 @@ pub unsafe extern "C" fn teem_level_ground(
         let found =
             level.read(|level| Ok(level.ground([position.x, position.z], Some(position.y))))?;
         let problem = "is inside a wall, or outside the level";
-        ground.write(
-            found.ok_or_else(|| Failure::new(TeemResult::OffLevel, "position", problem))?.into(),
-        );
+        let found = found.ok_or_else(|| Failure::new(TeemResult::OffLevel, "position", problem))?;
+        ground.write(found.into());
         Ok(())
     })
 }
@@ -42,7 +41,7 @@ pub unsafe extern "C" fn teem_level_path(
         let mut settings = PathSettings::default();
         settings.radius = radius;
         let path = level.read(|level| Ok(level.path(from, to, &settings)?))?;
-        hand_over(path.points.into_iter().map(TeemVec3::from), (points, "points"), capacity, count)
+        hand_over(path.points.into_iter().map(TeemVec3::from), points, "points", capacity, count)
     })
 }
 
@@ -58,6 +57,6 @@ pub unsafe extern "C" fn teem_level_triangles(
         let facets = level.read(|level| Ok([level.facets(), level.barrier_facets()].concat()))?;
         let all: Vec<TeemVec3> =
             facets.iter().flat_map(|facet| facet.corners).map(TeemVec3::from).collect();
-        hand_over(all.into_iter(), (corners, "corners"), capacity, count)
+        hand_over(all.into_iter(), corners, "corners", capacity, count)
     })
 }

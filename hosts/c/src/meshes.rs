@@ -121,9 +121,12 @@ fn levels_of(part: &MeshPart, levels: PartLevels, keep: &mut Keep) -> Vec<TeemPa
         material: part.material as u32,
         bit: part.bit,
     };
-    let vertices = levels.baked.iter().map(|&(vertex, source)| match levels.keeps_material {
-        true => Vertex { colour: part.vertices[source].colour, ..vertex },
-        false => vertex,
+    let vertices = levels.baked.iter().map(|&(vertex, source)| {
+        if levels.keeps_material {
+            Vertex { colour: part.vertices[source].colour, ..vertex }
+        } else {
+            vertex
+        }
     });
     let second_uvs =
         levels.baked.iter().filter_map(|&(_, source)| part.second_uvs.get(source).copied());

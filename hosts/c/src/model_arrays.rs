@@ -4,7 +4,9 @@ use std::ffi::c_char;
 
 use teem::models::{JointDefinition, JointPose, Keyframes, Model, ModelDefinition, PartDefinition};
 
-use crate::arguments::{self, Definition, array, each, input, output, size, text, write_defaults};
+use crate::arguments::{
+    self, Definition, array, convert_array, input, output, size, text, write_defaults,
+};
 use crate::columns::TEEM_NONE;
 use crate::error::{Outcome, TeemResult, guard};
 use crate::geometry::{TeemMatrix, TeemQuaternion, TeemVec3};
@@ -160,9 +162,7 @@ impl TeemModelClip {
             ))
         };
         let mut clip = Keyframes::new(text(self.name, "name")?, self.frame_rate);
-        for (joint, frames) in
-            each(array(self.channels, self.channel_count, "channels")?, "channels", read)?
-        {
+        for (joint, frames) in convert_array(self.channels, self.channel_count, "channels", read)? {
             clip = clip.joint(joint, frames.iter().map(JointPose::from));
         }
         Ok(clip)
@@ -188,12 +188,9 @@ pub unsafe extern "C" fn teem_model_create(
         let model = output(model, "model")?;
         let given = arguments::definition(definition, "definition")?;
         let mut own = ModelDefinition::default();
-        own.joints =
-            each(array(given.joints, given.joint_count, "joints")?, "joints", |joint| joint.own())?;
-        own.parts =
-            each(array(given.parts, given.part_count, "parts")?, "parts", |part| part.own())?;
-        own.clips =
-            each(array(given.clips, given.clip_count, "clips")?, "clips", |clip| clip.own())?;
+        own.joints = convert_array(given.joints, given.joint_count, "joints", |joint| joint.own())?;
+        own.parts = convert_array(given.parts, given.part_count, "parts", |part| part.own())?;
+        own.clips = convert_array(given.clips, given.clip_count, "clips", |clip| clip.own())?;
         model.write(TeemModel::create(Model::new(&own)?));
         Ok(())
     })

@@ -75,9 +75,8 @@ pub unsafe extern "C" fn teem_trap_add(
     world.edit(|world| {
         let trap = output(trap, "trap")?;
         let sphere = Trap::sphere(centre, radius).watch_groups(groups).tag(tag);
-        trap.write(
-            world.add_trap(owner.optional().map_or(sphere, |owner| sphere.on(owner)))?.into(),
-        );
+        let sphere = owner.optional().map_or(sphere, |owner| sphere.on(owner));
+        trap.write(world.add_trap(sphere)?.into());
         Ok(())
     })
 }

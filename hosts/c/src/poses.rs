@@ -189,14 +189,14 @@ pub struct TeemBatch {
     pub shares_poses: bool,
 }
 
-/// The slices of either half of a batch.
+/// The slices of one half of a batch: those with poses of their own, or those who share.
 struct Half<'a> {
     handles: &'a [teem::Handle],
     instances: &'a [Instance],
     joints: &'a [JointMatrix],
     compact: Option<CompactJoints<'a>>,
     sliders: &'a [f32],
-    /// That of the half that shares.
+    /// Only the half that shares has one.
     epoch: Option<u64>,
 }
 
@@ -291,7 +291,7 @@ pub unsafe extern "C" fn teem_poses_batches(
     guard(|| {
         poses.read(|poses| {
             let all: Vec<TeemBatch> = poses.batches().flat_map(halves).collect();
-            hand_over(all.into_iter(), (batches, "batches"), capacity, count)
+            hand_over(all.into_iter(), batches, "batches", capacity, count)
         })
     })
 }

@@ -14,7 +14,7 @@ use crate::files::TeemFiles;
 use crate::geometry::TeemHandle;
 use crate::registry::Id;
 use crate::tasks::TeemThreads;
-use crate::world::{Source, TeemWorld, WorldObject};
+use crate::world::{Source, TeemWorld};
 
 /// A scenario, and what to change in it.
 #[derive(Clone, Copy)]
@@ -116,11 +116,7 @@ pub unsafe extern "C" fn teem_scenario_start(
         let world = output(world, "world")?;
         let definition = arguments::definition(definition, "definition")?;
         let source = Source::Scenario(Box::new(definition.start()?));
-        world.write(TeemWorld::create(WorldObject::new(
-            source,
-            definition.threads,
-            definition.keeps_past,
-        )));
+        world.write(TeemWorld::register(source, definition.threads, definition.keeps_past));
         Ok(())
     })
 }
@@ -176,7 +172,7 @@ pub unsafe extern "C" fn teem_scenario_handles(
 ) -> TeemResult {
     query(world, |simulation| {
         let all = simulation.handles().iter().map(|&handle| handle.into());
-        hand_over(all, (handles, "handles"), capacity, count)
+        hand_over(all, handles, "handles", capacity, count)
     })
 }
 

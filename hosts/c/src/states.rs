@@ -6,7 +6,8 @@ use bytemuck::Contiguous;
 use teem::behaviour::{Input, State, Targeting};
 
 use crate::arguments::{
-    Definition, array, choice, each, optional_text, size, text, with_flags, write_defaults,
+    Definition, array, choice, convert_array, each, optional_text, size, text, with_flags,
+    write_defaults,
 };
 use crate::commands::input_bit;
 use crate::error::{Outcome, TeemResult};
@@ -217,17 +218,21 @@ impl TeemStateDefinition {
     }
 
     unsafe fn with_ways_out(&self, mut state: State, world: &WorldObject) -> Outcome<State> {
-        let transitions = array(self.transitions, self.transition_count, "transitions")?;
         let read = |transition: &TeemTransition| {
-            let tests = array(transition.tests, transition.test_count, "tests")?;
-            Ok((each(tests, "tests", |test| test.own(world))?, text(transition.target, "target")?))
+            let tests = convert_array(transition.tests, transition.test_count, "tests", |test| {
+                test.own(world)
+            })?;
+            Ok((tests, text(transition.target, "target")?))
         };
-        for (tests, target) in each(transitions, "transitions", read)? {
+        for (tests, target) in
+            convert_array(self.transitions, self.transition_count, "transitions", read)?
+        {
             state = state.when_all(tests, target);
         }
-        let chances = array(self.chances, self.chance_count, "chances")?;
         let read = |chance: &TeemChance| Ok((chance.probability, text(chance.target, "target")?));
-        for (probability, target) in each(chances, "chances", read)? {
+        for (probability, target) in
+            convert_array(self.chances, self.chance_count, "chances", read)?
+        {
             state = state.chance(probability, target);
         }
         if let Some(target) = optional_text(self.then, "then")? {
@@ -246,9 +251,10 @@ impl TeemStateDefinition {
         let additions = array(self.additions, self.addition_count, "additions")?;
         let columns = each(additions, "additions", |addition| world.added_column(addition.column))?;
         for (addition, column) in additions.iter().zip(columns) {
-            state = match addition.is_to_target {
-                true => state.add_to_target(column, addition.amount),
-                false => state.add(column, addition.amount),
+            state = if addition.is_to_target {
+                state.add_to_target(column, addition.amount)
+            } else {
+                state.add(column, addition.amount)
             };
         }
         if let Some(action) = optional_text(self.action, "action")? {

@@ -35,13 +35,6 @@ pub(crate) struct WorldObject {
 }
 
 impl WorldObject {
-    pub fn new(source: Source, threads: TeemThreads, keeps_past: bool) -> Self {
-        let mut object = Self { source, columns: Vec::new(), is_extended: false };
-        threads.lend(object.world_mut());
-        object.world_mut().keep_past(keeps_past);
-        object
-    }
-
     pub fn world(&self) -> &World {
         match &self.source {
             Source::Code(world) => world,
@@ -58,6 +51,14 @@ impl WorldObject {
 }
 
 impl TeemWorld {
+    /// Gives a new world its threads and its id.
+    pub(crate) fn register(source: Source, threads: TeemThreads, keeps_past: bool) -> Self {
+        let mut object = WorldObject { source, columns: Vec::new(), is_extended: false };
+        threads.lend(object.world_mut());
+        object.world_mut().keep_past(keeps_past);
+        Self::create(object)
+    }
+
     /// The body of a function that reads a world.
     pub(crate) fn query(self, work: impl FnOnce(&World) -> Outcome) -> TeemResult {
         guard(|| self.read(|object| work(object.world())))
@@ -144,11 +145,7 @@ pub unsafe extern "C" fn teem_world_create(
         settings.movement = movement_of(definition.movement)?;
         settings.level = definition.level.optional()?;
         let source = Source::Code(Box::new(World::new(&settings)?));
-        world.write(TeemWorld::create(WorldObject::new(
-            source,
-            definition.threads,
-            definition.keeps_past,
-        )));
+        world.write(TeemWorld::register(source, definition.threads, definition.keeps_past));
         Ok(())
     })
 }
