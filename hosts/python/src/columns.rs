@@ -53,18 +53,19 @@ fn progress_name(progress: Progress) -> &'static str {
 /// The built-in columns, and then the scenario's. One of those that has a built-in name is `column.NAME`.
 fn all(world: &World) -> impl Iterator<Item = (String, Typed)> {
     let added = world.column_names().filter_map(|name| {
-        let prefix = if BUILT_IN.iter().any(|own| own.0 == name) { "column." } else { "" };
+        let prefix =
+            if BUILT_IN.iter().any(|&(built_in, _)| built_in == name) { "column." } else { "" };
         Some((format!("{prefix}{name}"), Typed::Float(world.find_column(name)?)))
     });
     BUILT_IN.into_iter().map(|(name, column)| (name.into(), column)).chain(added)
 }
 
 pub fn names(world: &World) -> Vec<String> {
-    all(world).map(|column| column.0).collect()
+    all(world).map(|(name, _)| name).collect()
 }
 
 fn find(world: &World, name: &str) -> PyResult<Typed> {
-    let found = all(world).find(|column| column.0 == name).map(|column| column.1);
+    let found = all(world).find(|(own, _)| own == name).map(|(_, column)| column);
     found.ok_or_else(|| {
         argument("column", unknown("column", name, names(world).iter().map(String::as_str)))
     })

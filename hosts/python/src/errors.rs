@@ -27,9 +27,10 @@ pub fn of_file(error: FileError) -> PyErr {
 
 /// For keys that were given in code, and so have no file.
 pub fn of_keys(error: FileError) -> PyErr {
-    match error.place.is_empty() {
-        true => ArgumentError::new_err(error.cause),
-        false => argument(error.place, error.cause),
+    if error.place.is_empty() {
+        ArgumentError::new_err(error.cause)
+    } else {
+        argument(error.place, error.cause)
     }
 }
 

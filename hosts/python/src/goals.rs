@@ -22,7 +22,10 @@ pub struct Shape {
 pub fn add_route(world: &mut World, keyword: &str, areas: &[Shape]) -> PyResult<u64> {
     let region = |area: &Shape| {
         let region = Region::polygon(&area.corners).map_err(|error| argument(keyword, error))?;
-        Ok(area.height.into_iter().fold(region, Region::on_floor))
+        Ok(match area.height {
+            Some(height) => region.on_floor(height),
+            None => region,
+        })
     };
     let route = Route::new().to_nearest(areas.iter().map(region).collect::<PyResult<Vec<_>>>()?);
     let route = match keyword {
@@ -43,7 +46,7 @@ pub struct Goals {
     points: Option<Values>,
 }
 
-fn round([x, z]: [f32; 2]) -> Area {
+fn area_around([x, z]: [f32; 2]) -> Area {
     Area::new([x - REACH, z - REACH], [x + REACH, z + REACH])
 }
 
@@ -55,11 +58,12 @@ impl Goals {
                 directions.iter().copied().map(Goal::Direction).collect()
             }
             (.., Some(Values::Pairs(points))) => {
-                points.iter().map(|&point| Goal::Reach(round(point))).collect()
+                points.iter().map(|&point| Goal::Reach(area_around(point))).collect()
             }
-            (.., Some(Values::Vectors(points))) => {
-                points.iter().map(|&[x, y, z]| Goal::Reach(round([x, z]).on_floor(y))).collect()
-            }
+            (.., Some(Values::Vectors(points))) => points
+                .iter()
+                .map(|&[x, y, z]| Goal::Reach(area_around([x, z]).on_floor(y)))
+                .collect(),
             _ => vec![Goal::Stand; count],
         }
     }

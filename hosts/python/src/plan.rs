@@ -5,8 +5,9 @@ use teem::studies::{Marking, Simulation, TrackPlot};
 
 use crate::arrays::Values;
 
-/// Metres between the samples of a map, unless it would then have more than so many along a side.
+/// Metres between the samples of a map.
 const CELL: f32 = 0.1;
+/// The most samples along a map's side. A larger map has them further apart.
 const MOST_CELLS: f32 = 600.0;
 
 #[derive(IntoPyObject)]
@@ -49,7 +50,7 @@ pub fn storeys(plot: &TrackPlot, simulation: &Simulation) -> Vec<Storey> {
         || (0..rows * columns).map(|at| [middle(0, at % columns), middle(1, at / columns)]);
     let storey = |floor: usize| {
         let walls = level.into_iter().flat_map(|level| level.walls_on(floor)).flatten();
-        let marks = markings.iter().filter(|own| own.1.is_none_or(|own| own == floor));
+        let marks = markings.iter().filter(|(_, own)| own.is_none_or(|own| own == floor));
         let mark = |(marking, _): &(Marking, _)| Mark {
             name: marking.name().into(),
             is_goal: matches!(marking, Marking::Goal(_)),

@@ -25,7 +25,7 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn new((simulation, files): (Simulation, Files)) -> Self {
+    pub fn new(simulation: Simulation, files: Files) -> Self {
         Self {
             analysis: Analysis::new(&simulation),
             timings: Timings::new(&simulation, 0),
@@ -71,7 +71,9 @@ impl Run {
     pub fn has_news(&mut self) -> bool {
         let problems = self.simulation.scripts().map_or(0, |scripts| scripts.problems().len());
         let faults = problems + usize::from(self.analysis.unreachable > 0);
-        std::mem::replace(&mut self.faults, faults) != faults
+        let has_news = faults != self.faults;
+        self.faults = faults;
+        has_news
     }
 
     pub fn warnings(&self) -> Vec<String> {

@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
 use teem::movement::BarrierId;
+use teem::studies::{Overrides, ScenarioError};
 
 use crate::arrays::Values;
 use crate::columns;
@@ -23,21 +24,34 @@ use crate::start::{self, Files, Options};
 pub struct Simulation {
     /// It is taken out only to be dropped.
     run: Option<Mutex<Run>>,
-    /// The one that has its threads. A forked copy has none, and would wait for them for ever.
+    /// The id of the process that has its threads. A forked copy has none, and would wait for them for ever.
     process: u32,
 }
 
 impl Drop for Simulation {
     fn drop(&mut self) {
-        if self.process != std::process::id() {
+        if self.is_forked() {
             std::mem::forget(self.run.take());
         }
     }
 }
 
 impl Simulation {
-    fn of(run: Run) -> Self {
-        Self { run: Some(Mutex::new(run)), process: std::process::id() }
+    /// Makes the run without the GIL.
+    fn start(
+        python: Python,
+        overrides: &Overrides,
+        start: impl FnOnce(&Overrides) -> Result<teem::studies::Simulation, ScenarioError> + Send,
+    ) -> PyResult<Self> {
+        python.detach(|| {
+            let (simulation, files) = start::with_files(overrides, start)?;
+            let run = Mutex::new(Run::new(simulation, files));
+            Ok(Self { run: Some(run), process: std::process::id() })
+        })
+    }
+
+    fn is_forked(&self) -> bool {
+        self.process != std::process::id()
     }
 
     /// Works on the run without the GIL. Python's threads take turns.
@@ -46,12 +60,14 @@ impl Simulation {
         python: Python,
         work: impl FnOnce(&mut Run) -> PyResult<T> + Send,
     ) -> PyResult<T> {
-        let Some(run) = self.run.as_ref().filter(|_| self.process == std::process::id()) else {
-            return Err(failure(
+        match &self.run {
+            Some(run) if !self.is_forked() => {
+                python.detach(|| work(&mut run.lock().unwrap_or_else(PoisonError::into_inner)))
+            }
+            _ => Err(failure(
                 "this simulation was started before the process forked; pass it as an argument, so that it is pickled",
-            ));
-        };
-        python.detach(|| work(&mut run.lock().unwrap_or_else(PoisonError::into_inner)))
+            )),
+        }
     }
 }
 
@@ -70,7 +86,7 @@ impl Simulation {
     fn new(python: Python, scenario: &Scenario, options: Options) -> PyResult<Self> {
         let overrides = options.overrides()?;
         let start = |overrides: &_| teem::studies::Simulation::new(&scenario.0, overrides);
-        python.detach(|| start::with_files(&overrides, start).map(Run::new)).map(Self::of)
+        Self::start(python, &overrides, start)
     }
 
     #[staticmethod]
@@ -84,7 +100,7 @@ impl Simulation {
         let scenario = scenario.map(|scenario| &scenario.0);
         let start =
             |overrides: &_| teem::studies::Simulation::resume(snapshot, scenario, overrides);
-        python.detach(|| start::with_files(&overrides, start).map(Run::new)).map(Self::of)
+        Self::start(python, &overrides, start)
     }
 
     fn snapshot(&self, python: Python) -> PyResult<Vec<u8>> {

@@ -33,9 +33,10 @@ fn on_ground(world: &World, index: usize, [x, z]: [f32; 2], y: Option<f32>) -> P
 }
 
 fn check(world: &World, keyword: &str, spawns: &[Spawn]) -> PyResult<()> {
-    spawns.iter().enumerate().try_for_each(|(index, spawn)| {
-        world.check_spawn(spawn).map_err(|error| argument(format!("{keyword}[{index}]"), error))
-    })
+    for (index, spawn) in spawns.iter().enumerate() {
+        world.check_spawn(spawn).map_err(|error| argument(format!("{keyword}[{index}]"), error))?;
+    }
+    Ok(())
 }
 
 impl Spawns {

@@ -55,7 +55,7 @@ class Drawing:
             raise LoadError(f"{self._path}: it does not say what its units are; give `units`")
         self._units = units
         # Many say millimetres only because that was their program's default.
-        self._doubt = f"; if the drawing is not in {units}, give `units`"
+        self._units_hint = f"; if the drawing is not in {units}, give `units`"
         self._origin = np.asarray(origin, dtype=float) * _METRES[units]
 
     @contextmanager
@@ -105,7 +105,7 @@ class Drawing:
                 strokes = [stroke.points for stroke in self._strokes(layer)]
                 found = areas_of(strokes, are_solid=argument == "solids")
                 if not found:
-                    raise ValueError(f"it has no area that is over 2 mm wide{self._doubt}")
+                    raise ValueError(f"it has no area that is over 2 mm wide{self._units_hint}")
                 areas.extend(found)
         return areas
 
@@ -150,9 +150,11 @@ class Drawing:
                 walls.append(line.buffer(half, cap_style="flat", join_style="mitre"))
         floor = ground.difference(shapely.union_all(walls))
         if floor.is_empty or not isinstance(floor, Polygon | MultiPolygon):
-            raise LoadError(f"{self._path}: those layers leave no ground{self._doubt}")
+            raise LoadError(f"{self._path}: those layers leave no ground{self._units_hint}")
         if floor.area < _LEAST_GROUND:
-            raise LoadError(f"{self._path}: the ground is only {floor.area:.2g} m²{self._doubt}")
+            raise LoadError(
+                f"{self._path}: the ground is only {floor.area:.2g} m²{self._units_hint}"
+            )
         return floor
 
     def __repr__(self) -> str:

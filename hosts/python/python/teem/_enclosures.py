@@ -36,11 +36,11 @@ def areas_of(strokes: list[NDArray[np.float64]], are_solid: bool) -> list[Polygo
     outlines.extend(_faces_of(loose))
     areas = list(_nested(_distinct(outlines)))
     if areas or loose:
-        _check_all_count(strokes, areas if are_solid else list(shapely.boundary(areas)))
+        _check_no_strays(strokes, areas if are_solid else list(shapely.boundary(areas)))
     return areas
 
 
-def _check_all_count(strokes: list[NDArray[np.float64]], shapes: list[Any]) -> None:
+def _check_no_strays(strokes: list[NDArray[np.float64]], shapes: list[Any]) -> None:
     """A wall that was meant, and is silently missing, would let people through."""
     covered = shapely.union_all(shapely.buffer(shapes, _OVERSHOOT, quad_segs=2))
     shapely.prepare(covered)
@@ -68,7 +68,7 @@ def _outlines_of(points: NDArray[np.float64]) -> list[Polygon]:
 
 
 def _joined(strokes: list[NDArray[np.float64]]) -> list[LineString]:
-    """With ends that nearly meet made to, and the others drawn on across a line that they miss."""
+    """Joins ends that nearly meet, and extends the others to cross any line that they just miss."""
     ends = np.array([points[[0, -1]] for points in strokes]).reshape(-1, 2)
     tree = shapely.STRtree(np.asarray(shapely.points(ends)))
     own, other = tree.query(tree.geometries, "dwithin", _MISS)
@@ -104,7 +104,8 @@ def _distinct(outlines: list[Polygon]) -> list[Polygon]:
     bounds = shapely.bounds(shapes).reshape(-1, 4)
     tolerance = 10 * _MISS
     is_like = (later > earlier) & (np.abs(bounds[later] - bounds[earlier]) < tolerance).all(axis=1)
-    later, earlier = later[is_like], earlier[is_like]
+    later = later[is_like]
+    earlier = earlier[is_like]
     repeats = set(later[shapely.hausdorff_distance(shapes[later], shapes[earlier]) < tolerance])
     return [outline for index, outline in enumerate(outlines) if index not in repeats]
 
@@ -114,7 +115,8 @@ def _nested(outlines: list[Polygon]) -> Iterator[Polygon]:
     # An inner one may lie along an edge of the outer, to within rounding.
     outer, inner = tree.query(shapely.buffer(tree.geometries, _MISS, join_style="mitre"), "covers")
     is_other = outer != inner
-    outer, inner = outer[is_other], inner[is_other]
+    outer = outer[is_other]
+    inner = inner[is_other]
     depths = np.bincount(inner, minlength=len(outlines))
     holes: dict[int, list[Polygon]] = {}
     for around, within in zip(outer, inner, strict=True):

@@ -16,7 +16,9 @@ from ._options import Files
 _MOST_WORKERS = 1024
 # Enough for a cluster that grows by itself to see that it should.
 _LEAST_PENDING_ON_CLUSTER = 256
-# Seconds.
+# Runs that are handed out for each thread, so that none waits for its next.
+_PENDING_PER_THREAD = 4
+# Seconds between a remote run's checks of whether the sweep has stopped.
 _ASKING_INTERVAL = 1.0
 
 
@@ -26,7 +28,7 @@ class Cores:
     def __init__(self, workers: int | None) -> None:
         count = _native.cores() if workers is None else workers
         count = _arguments.integer("workers", count, 1, _MOST_WORKERS)
-        self.most_pending = 4 * count
+        self.most_pending = _PENDING_PER_THREAD * count
         self._threads = ThreadPoolExecutor(count, "teem sweep")
         self._stop = Event()
 
@@ -78,7 +80,8 @@ class Cluster:
             raise ArgumentError("client: it must be running, and not asynchronous")
         self._client = client
         self._executor = client.get_executor(pure=False)
-        self.most_pending = max(_LEAST_PENDING_ON_CLUSTER, 4 * sum(client.nthreads().values()))
+        threads = sum(client.nthreads().values())
+        self.most_pending = max(_LEAST_PENDING_ON_CLUSTER, _PENDING_PER_THREAD * threads)
         self._stop_name = f"teem-stop-{uuid.uuid4()}"
         self._files: Files | None = {}
         self._parcel: object = _Parcel({})

@@ -15,8 +15,12 @@ from ._shapes import Ground, Shape, by_height, height_of, polygons
 
 # Their items are areas, so each part of a shape is one.
 _LISTS_OF_AREAS = ("exits", "obstacles")
-# No key lies as deep, so what does must hold itself.
+# No real key is nested this deep, so a value that is must contain itself.
 _DEEPEST = 40
+# These keys are Python's own keywords, so they are typed with an underscore.
+_KEYWORDS = {"from_": "from", "except_": "except"}
+# Metres by which a line may bend and still count as straight.
+_STRAIGHT = 0.001
 
 
 def to_json(keys: Mapping[str, object], ground: Ground) -> str:
@@ -34,7 +38,7 @@ def to_json(keys: Mapping[str, object], ground: Ground) -> str:
 
 def _name(place: str, key: object) -> str:
     name = _arguments.text(place, key)
-    return "from" if name == "from_" else "except" if name == "except_" else name
+    return _KEYWORDS.get(name, name)
 
 
 def _plain(place: str, value: object, ground: Ground) -> object:
@@ -141,7 +145,7 @@ def _ends(place: str, line: Geometry) -> list[list[float]]:
     if not isinstance(line, LineString):
         raise _arguments.wrong_type(place, "a LineString", line)
     points = _points(place, line)
-    if len(line.simplify(0.001).coords) != 2:
+    if len(line.simplify(_STRAIGHT).coords) != 2:
         raise ArgumentError(f"{place}: the line must be straight")
     return [points[0], points[-1]]
 

@@ -70,7 +70,8 @@ def _bounds(storeys: list["Storey"]) -> tuple[np.ndarray, np.ndarray]:
         points = [np.array(storeys[0]["extent"], dtype=np.float32).reshape(2, 2).T]
         points += [mark["outline"] for storey in storeys for mark in storey["marks"]]
     together = np.concatenate(points)
-    low, high = together.min(axis=0), together.max(axis=0)
+    low = together.min(axis=0)
+    high = together.max(axis=0)
     spare = max(0.02 * (high - low).max(), 0.5)
     return low - spare, high + spare
 

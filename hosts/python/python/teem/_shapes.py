@@ -105,10 +105,12 @@ class Ground:
         return self if level is self._level else Ground(level)
 
     def _is_blocked(self, hole: Polygon, area: Polygon, height: float | None) -> bool:
-        beneath = [floor for floor in self._floors if shapely.intersects(floor[1], area)]
+        beneath = [
+            (own, outline) for own, outline in self._floors if shapely.intersects(outline, area)
+        ]
         if not beneath:
             return False
-        meant = min(floor[0] for floor in beneath) if height is None else height
+        meant = min(own for own, _ in beneath) if height is None else height
         near = [outline for own, outline in beneath if abs(own - meant) <= _SAME_FLOOR]
         return bool(np.all(shapely.area(shapely.intersection(near, hole)) < _SLIVER))
 

@@ -108,7 +108,7 @@ class World:
             return None
         given = _arrays.array("ids", ids)
         if given.dtype == bool:
-            given = _arrays.array("ids", _arrays.by_id("ids", ids, self.ids, False))
+            given = _arrays.array("ids", _arrays.by_id("ids", ids, self.ids, is_ordered=False))
             if given.shape != (len(self),):
                 raise ArgumentError(f"ids: a mask has the shape {(len(self),)}, not {given.shape}")
             return np.compress(given, self.ids())
@@ -121,8 +121,8 @@ class World:
 
     def _aligned(self, name: str, values: object, chosen: Integers | None) -> object:
         if chosen is None:
-            return _arrays.by_id(name, values, self.ids, False)
-        return _arrays.by_id(name, values, lambda: chosen, True)
+            return _arrays.by_id(name, values, self.ids, is_ordered=False)
+        return _arrays.by_id(name, values, lambda: chosen, is_ordered=True)
 
     def positions(self, ids: ArrayLike | None = None) -> Floats:
         """Where their feet are, as N × 3: x, y (up) and z."""
