@@ -55,6 +55,7 @@ async fn import<T>(
     reader: &mut dyn Reader,
     context: &mut LoadContext<'_>,
     read: impl Fn(&Loader, &Path) -> Result<T, LoadError>,
+    warnings_of: fn(&T) -> &[String],
 ) -> Result<T> {
     let path = context.path().path().to_owned();
     let source = context.path().source().clone_owned();
@@ -75,13 +76,13 @@ async fn import<T>(
             }
         }
         if fetched.files.len() == known {
-            return Ok(result?);
+            let imported = result?;
+            for warning in warnings_of(&imported) {
+                warn!("{}: {warning}", context.path());
+            }
+            return Ok(imported);
         }
     }
-}
-
-fn log_warnings(context: &LoadContext, warnings: &[String]) {
-    warnings.iter().for_each(|warning| warn!("{}: {warning}", context.path()));
 }
 
 /// It claims no extension, so that Bevy's own loader keeps glTF. It is chosen by the type of the handle.
@@ -99,9 +100,8 @@ impl AssetLoader for ModelLoader {
         _: &(),
         context: &mut LoadContext<'_>,
     ) -> Result<ModelAsset> {
-        let model = import(reader, context, |loader, path| loader.load_model(path)).await?;
-        log_warnings(context, model.warnings());
-        Ok(ModelAsset(model))
+        let read = |loader: &Loader, path: &Path| loader.load_model(path);
+        import(reader, context, read, Model::warnings).await.map(ModelAsset)
     }
 }
 
@@ -122,9 +122,7 @@ impl AssetLoader for LevelLoader {
     ) -> Result<LevelAsset> {
         let read =
             |loader: &Loader, path: &Path| loader.load_level(path, &LevelSettings::default());
-        let level = import(reader, context, read).await?;
-        log_warnings(context, level.warnings());
-        Ok(LevelAsset(level))
+        import(reader, context, read, Level::warnings).await.map(LevelAsset)
     }
 }
 
@@ -140,8 +138,10 @@ pub(crate) fn failure<A: Asset>(server: &AssetServer, handle: &Handle<A>) -> Opt
 #[derive(SystemParam)]
 pub(crate) struct Patience<'w, 's> {
     time: Res<'w, Time<Real>>,
-    /// When the present wait was last told of, or else began; and when it was last seen.
-    times: Local<'s, [Duration; 2]>,
+    /// When the present wait was last warned of, or else began.
+    warned_at: Local<'s, Duration>,
+    /// The last frame of any wait.
+    seen_at: Local<'s, Duration>,
 }
 
 impl Patience<'_, '_> {
@@ -149,11 +149,12 @@ impl Patience<'_, '_> {
     pub fn wait(&mut self, warning: impl FnOnce() -> String) {
         const LONG: Duration = Duration::from_secs(20);
         let now = self.time.elapsed();
-        let [told, seen] = &mut *self.times;
-        if now - std::mem::replace(seen, now) > LONG {
-            *told = now;
-        } else if now - *told > LONG {
-            *told = now;
+        let is_new_wait = now - *self.seen_at > LONG;
+        *self.seen_at = now;
+        if is_new_wait {
+            *self.warned_at = now;
+        } else if now - *self.warned_at > LONG {
+            *self.warned_at = now;
             warn!("{}", warning());
         }
     }

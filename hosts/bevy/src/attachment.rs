@@ -57,7 +57,7 @@ pub(crate) fn follow(
     };
     let Scratch { carriers, poses, places } = &mut *scratch;
     carriers.clear();
-    carriers.extend(attachments.iter().filter_map(|attachment| carrier(attachment.2)));
+    carriers.extend(attachments.iter().filter_map(|(_, _, parent, _)| carrier(parent)));
     if carriers.is_empty() {
         return Ok(());
     }

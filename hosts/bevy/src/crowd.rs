@@ -24,7 +24,7 @@ pub struct Crowd {
     stepped_at: Duration,
     /// The foci that it was last given from entities.
     foci: Vec<Focus>,
-    /// Everyone whom a restore left it with, until links have been held to that.
+    /// Everyone in the snapshot that was last restored, until the links have been checked against them.
     pub(crate) restored: Option<HashSet<teem::Handle>>,
 }
 
@@ -99,13 +99,14 @@ pub struct CrowdError {
 pub(crate) struct Errors<'w>(MessageWriter<'w, CrowdError>);
 
 impl Errors<'_> {
-    /// Reports an error, and gives anything else.
+    pub fn report(&mut self, entity: Entity, cause: impl Display) {
+        error!("{entity}: {cause}");
+        self.0.write(CrowdError { entity, message: cause.to_string() });
+    }
+
+    /// Reports a result's error, or else returns its value.
     pub fn check<T>(&mut self, entity: Entity, result: Result<T, impl Display>) -> Option<T> {
-        let report = |cause: String| {
-            error!("{entity}: {cause}");
-            self.0.write(CrowdError { entity, message: cause });
-        };
-        result.map_err(|error| error.to_string()).map_err(report).ok()
+        result.map_err(|error| self.report(entity, error)).ok()
     }
 }
 

@@ -72,7 +72,10 @@ fn is_near(cameras: &Cameras, points: &[Vec3], range: f32) -> bool {
 }
 
 fn draw_level(mut gizmos: Gizmos<CrowdGizmos>, crowd: Res<Crowd>, cameras: Cameras) {
-    let Some(level) = crowd.level().filter(|_| gizmos.config.enabled) else { return };
+    if !gizmos.config.enabled {
+        return;
+    }
+    let Some(level) = crowd.level() else { return };
     let CrowdGizmos { walls, ground, range, .. } = *gizmos.config_ext;
     if let Some(colour) = ground {
         for [a, b, c] in level.triangles().map(|corners| corners.map(lifted)) {
@@ -108,7 +111,9 @@ fn draw_members(mut gizmos: Gizmos<CrowdGizmos>, crowd: Res<Crowd>, cameras: Cam
                 )
                 .resolution(12);
         }
-        if let Some(colour) = velocities.filter(|_| status.velocity != [0.0; 3]) {
+        if let Some(colour) = velocities
+            && status.velocity != [0.0; 3]
+        {
             gizmos.arrow(feet, feet + Vec3::from(status.velocity), colour);
         }
         let waypoint =

@@ -108,7 +108,7 @@ pub(crate) fn remove(
     let is_gone = |entity: &Entity, id: &mut KindId| {
         kinds.get(*entity).map_or(true, |kind| kind.id != Some(*id))
     };
-    let mut gone: Vec<KindId> = added.0.extract_if(is_gone).map(|entry| entry.1).collect();
+    let mut gone: Vec<KindId> = added.0.extract_if(is_gone).map(|(_, id)| id).collect();
     // A map's order would not repeat.
     gone.sort_by_key(|id| id.to_bits());
     for id in gone {
@@ -152,8 +152,10 @@ pub(crate) fn add(
                 return patience
                     .wait(|| format!("the crowd is still waiting for {:?}", handle.path()));
             }
-            let cause = failure(&server, handle);
-            kind.is_settled = errors.check(entity, cause.map_or(Ok(()), Err)).is_none();
+            if let Some(cause) = failure(&server, handle) {
+                errors.report(entity, cause);
+                kind.is_settled = true;
+            }
             continue;
         }
         kind.is_settled = true;
@@ -185,10 +187,8 @@ pub(crate) fn spawn(
             let count = waiting.len();
             waiting.retain(|spawn| crowd.check_spawn(spawn).is_ok());
             let handles = crowd.spawn(id, waiting)?;
-            errors.check::<()>(
-                entity,
-                Err(format!("{} of {count} were not spawned: {first}", count - handles.len())),
-            );
+            let refused = count - handles.len();
+            errors.report(entity, format!("{refused} of {count} were not spawned: {first}"));
             Ok::<_, teem::Error>(handles)
         });
         let handles = errors.check(entity, result).unwrap_or_default();

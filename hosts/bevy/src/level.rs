@@ -205,10 +205,9 @@ impl Sources<'_, '_> {
                     return Err(None);
                 }
                 let level = self.scenes.bake(&state.meshes, settings)?;
-                level
-                    .warnings()
-                    .iter()
-                    .for_each(|warning| warn!("the level of {entity}: {warning}"));
+                for warning in level.warnings() {
+                    warn!("the level of {entity}: {warning}");
+                }
                 Ok(level)
             }
         }
@@ -232,8 +231,7 @@ pub(crate) fn update(
         return Ok(());
     };
     for (other, _) in levels.iter().filter(|(other, level)| *other != entity && level.is_added()) {
-        errors
-            .check::<()>(other, Err(format!("the crowd has one level, which is that of {entity}")));
+        errors.report(other, format!("the crowd has one level, which is that of {entity}"));
     }
     state.looked_at = ticks.this_run();
     if state.tried.replace(entity) != Some(entity) || source.is_changed() {

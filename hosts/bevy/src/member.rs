@@ -156,10 +156,11 @@ pub(crate) fn drive(
             _ => None,
         };
         link.is_driven = velocity.is_some();
-        for command in change
-            .into_iter()
-            .chain(velocity.map(|velocity| Command::SetVelocity(velocity.to_array())))
-        {
+        if let Some(command) = change {
+            errors.check(link.entity, crowd.apply(link.handle, command));
+        }
+        if let Some(velocity) = velocity {
+            let command = Command::SetVelocity(velocity.to_array());
             errors.check(link.entity, crowd.apply(link.handle, command));
         }
     }

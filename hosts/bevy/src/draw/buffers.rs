@@ -1,4 +1,4 @@
-//! A troop's poses and instances on the GPU.
+//! A batch's poses and instances on the GPU.
 //!
 //! Frames take turns at two halves of each buffer, so that the last frame's is still there for motion vectors. Shared poses come before
 //! the halves, and are only added to.

@@ -35,7 +35,7 @@ pub(super) struct Visibilities<'w, 's> {
 }
 
 impl Visibilities<'_, '_> {
-    fn hide(&self, mut entity: Entity) -> bool {
+    fn is_hidden(&self, mut entity: Entity) -> bool {
         loop {
             match self.all.get(entity) {
                 Ok((Visibility::Hidden, _)) => return true,
@@ -52,10 +52,10 @@ pub(super) fn find(
     members: Query<(Entity, &CrowdMember)>,
     kinds: Query<(Entity, &CrowdKind)>,
 ) {
-    let members = members.iter().filter(|(entity, _)| visibilities.hide(*entity));
+    let members = members.iter().filter(|(entity, _)| visibilities.is_hidden(*entity));
     hidden.characters.clear();
     hidden.characters.extend(members.filter_map(|(_, member)| member.handle()));
-    let kinds = kinds.iter().filter(|(entity, _)| visibilities.hide(*entity));
+    let kinds = kinds.iter().filter(|(entity, _)| visibilities.is_hidden(*entity));
     hidden.kinds.clear();
     hidden.kinds.extend(kinds.filter_map(|(_, kind)| kind.id()));
 }

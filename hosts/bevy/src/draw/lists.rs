@@ -87,7 +87,7 @@ pub struct Entry {
     past: Place,
 }
 
-/// Indices into a troop's buffers.
+/// Indices into a batch's buffers.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 struct Place {
@@ -113,14 +113,14 @@ struct Sighting {
 }
 
 /// What a frame's lists are made for.
-pub struct Occasion<'a> {
+pub struct Listing<'a> {
     pub lenses: &'a [Lens],
     /// Tells who is hidden, if anyone is.
     pub is_hidden: Option<&'a dyn Fn(Handle) -> bool>,
     pub casters: Casters,
-    /// Pixels.
+    /// Pixels of error that a coarser mesh may cause.
     pub tolerance: f32,
-    /// Each level's metres.
+    /// Metres by which each level's mesh strays from the full one.
     pub errors: [f32; LEVELS],
     pub room: Room,
     /// It counts from 1.
@@ -131,7 +131,7 @@ pub struct Occasion<'a> {
     pub has_shared_past: bool,
 }
 
-impl Occasion<'_> {
+impl Listing<'_> {
     /// The coarsest whose error does not show to any camera.
     fn level_of(&self, instance: &Instance, reach: f32) -> usize {
         let pixels = self
@@ -156,10 +156,10 @@ impl Lists {
     }
 
     /// Returns how many did not fit in the buffers.
-    pub fn fill(&mut self, members: &Members, occasion: &Occasion) -> usize {
+    pub fn fill(&mut self, members: &Members, listing: &Listing) -> usize {
         self.clear();
-        let room = occasion.room;
-        let half = (occasion.frame % 2) as usize;
+        let room = listing.room;
+        let half = (listing.frame % 2) as usize;
         let reach = members.character.reach();
         let own = members.instances.iter().enumerate().take(room.poses);
         let own = own.map(|(index, instance)| {
@@ -167,45 +167,47 @@ impl Lists {
         });
         let shared = (members.instances.len()..).zip(members.shared_instances());
         let shared = shared.map(|(index, instance)| (index, instance, instance.pose as usize));
-        let fitting = own.chain(shared.filter(|member| member.2 < room.shared_poses));
+        let fitting = own.chain(shared.filter(|&(_, _, pose)| pose < room.shared_poses));
+        let fitting = fitting.filter(|&(index, ..)| index < room.instances);
         let mut left_out = members.count();
-        fitting.filter(|member| member.0 < room.instances).for_each(|(index, instance, pose)| {
+        fitting.for_each(|(index, instance, pose)| {
             left_out -= 1;
-            if occasion.is_hidden.is_some_and(|is_hidden| is_hidden(members.identity(index).0)) {
+            if listing.is_hidden.is_some_and(|is_hidden| is_hidden(members.identity(index).0)) {
                 return;
             }
             let now = Place { instance: (half * room.instances + index) as u32, pose: pose as u32 };
-            let past = if occasion.needs_past {
-                self.exchange(members.identity(index), now, occasion)
+            let past = if listing.needs_past {
+                self.exchange(members.identity(index), now, listing)
             } else {
                 now
             };
-            let casts = occasion.casters.has(instance.position.into(), reach * instance.scale);
-            self.all[occasion.level_of(instance, reach) + if casts { 0 } else { LEVELS }]
-                .push(Entry { now, past });
+            let casts = listing.casters.has(instance.position.into(), reach * instance.scale);
+            let level = listing.level_of(instance, reach);
+            let list = if casts { level } else { LEVELS + level };
+            self.all[list].push(Entry { now, past });
         });
         left_out
     }
 
-    /// Notes where someone is now, and returns where it was. One who has just come into view was where it is.
+    /// Notes where someone is now, and returns where it was. For one who has just come into view, that is where it is now.
     fn exchange(
         &mut self,
         (handle, number): (Handle, usize),
         now: Place,
-        occasion: &Occasion,
+        listing: &Listing,
     ) -> Place {
         if self.sightings.len() <= number {
             self.sightings.resize(number + 1, default());
         }
         let last = std::mem::replace(
             &mut self.sightings[number],
-            Sighting { handle, frame: occasion.frame, place: now },
+            Sighting { handle, frame: listing.frame, place: now },
         );
-        if !occasion.has_past || last.handle != handle || last.frame + 1 != occasion.frame {
+        if !listing.has_past || last.handle != handle || last.frame + 1 != listing.frame {
             return now;
         }
         let is_pose_gone =
-            !occasion.has_shared_past && (last.place.pose as usize) < occasion.room.shared_poses;
+            !listing.has_shared_past && (last.place.pose as usize) < listing.room.shared_poses;
         if is_pose_gone { Place { pose: now.pose, ..last.place } } else { last.place }
     }
 

@@ -38,7 +38,7 @@ const LOCATIONS: [MeshVertexAttribute; 9] = [
 
 pub type CrowdMaterial = ExtendedMaterial<StandardMaterial, Skinning>;
 
-/// A troop's buffers. `crowd.wgsl` says what each holds.
+/// A batch's buffers. `crowd.wgsl` says what each holds.
 #[derive(Asset, AsBindGroup, TypePath, Clone)]
 pub struct Skinning {
     #[storage(100, read_only, buffer, visibility(vertex))]

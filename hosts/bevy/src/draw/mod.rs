@@ -1,9 +1,10 @@
 //! Draws the crowd inside Bevy's own PBR.
 //!
-//! Each character that is in view has a *troop*: buffers with its poses and with lists of who is drawn at each level of detail, and a
+//! Each character that is in view has a *batch*: buffers with its poses and with lists of who is drawn at each level of detail, and a
 //! pool of unmoving entities. An entity's mesh holds many copies of the character, and its `MeshTag` says which part of a list those
 //! stand for. So Bevy sees a few ordinary meshes, and a vertex shader puts each copy where its member is.
 
+mod batch;
 mod buffers;
 mod hidden;
 mod lights;
@@ -12,7 +13,6 @@ mod material;
 mod meshes;
 mod pool;
 mod surfaces;
-mod troop;
 mod view;
 
 use bevy::asset::AssetEventSystems;
@@ -31,11 +31,11 @@ pub(crate) fn build(app: &mut App) {
         return;
     }
     let Some(render_app) = app.get_sub_app_mut(RenderApp) else { return };
-    render_app.add_systems(ExtractSchedule, troop::upload);
+    render_app.add_systems(ExtractSchedule, batch::upload);
     app.add_plugins(material::plugin)
         .init_resource::<CrowdPoses>()
         .init_resource::<hidden::Hidden>()
-        .init_resource::<troop::Troops>()
+        .init_resource::<batch::Batches>()
         .configure_sets(
             PostUpdate,
             // So that new meshes, materials and entities are drawn in the frame that makes them.
@@ -46,6 +46,6 @@ pub(crate) fn build(app: &mut App) {
         )
         .add_systems(
             PostUpdate,
-            (hidden::find, view::pose, troop::update).chain().in_set(TeemSystems::Draw),
+            (hidden::find, view::pose, batch::update).chain().in_set(TeemSystems::Draw),
         );
 }

@@ -1,4 +1,4 @@
-//! All that draws one character.
+//! Batches: each has all that it takes to draw one kind of character, or one item.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +14,7 @@ use teem::{Character, Poses};
 
 use super::buffers::{Buffers, Room};
 use super::hidden::Hidden;
-use super::lists::{LISTS, Lists, Members, Occasion};
+use super::lists::{LISTS, Listing, Lists, Members};
 use super::material::{CrowdMaterial, Skinning};
 use super::meshes::{LEVELS, Morph, Shapes};
 use super::pool::{Living, Pool};
@@ -46,7 +46,7 @@ pub(super) struct Stores<'w> {
     materials: ResMut<'w, Assets<CrowdMaterial>>,
 }
 
-struct Troop {
+struct Batch {
     owner: Owner,
     character: Character,
     errors: [f32; LEVELS],
@@ -54,10 +54,11 @@ struct Troop {
     pools: Vec<Pool>,
     buffers: Buffers,
     lists: Lists,
-    /// The last that it was drawn in.
+    /// The last frame that it was drawn in.
     frame: u64,
     /// The epoch and the number of the shared poses, as of that frame.
-    shared: (u64, usize),
+    shared_epoch: u64,
+    shared_count: usize,
     /// How many of them had been uploaded before it.
     sent: usize,
 }
@@ -87,7 +88,7 @@ fn skinning(buffers: &Buffers, morphs: Buffer, character: &Character) -> Skinnin
     }
 }
 
-impl Troop {
+impl Batch {
     fn new(owner: Owner, members: &Members, stores: &mut Stores) -> Self {
         let character = members.character;
         let shapes = Shapes::new(character);
@@ -125,7 +126,8 @@ impl Troop {
             buffers,
             lists: Lists::default(),
             frame: 0,
-            shared: (0, 0),
+            shared_epoch: 0,
+            shared_count: 0,
             sent: 0,
         }
     }
@@ -154,17 +156,19 @@ impl Troop {
         &mut self,
         members: &Members,
         posed: &CrowdPoses,
-        (frame, tolerance): (u64, f32),
+        frame: u64,
+        tolerance: f32,
         is_hidden: Option<&dyn Fn(teem::Handle) -> bool>,
         stores: &mut Stores,
     ) {
         let is_kept = !self.make_room(members, stores);
         let epoch = members.shared.map_or(0, |shared| shared.epoch());
-        let has_shared_past = is_kept && self.shared.0 == epoch;
-        self.sent = if has_shared_past { self.shared.1 } else { 0 };
-        self.shared = (epoch, members.shared_pose_count());
+        let has_shared_past = is_kept && self.shared_epoch == epoch;
+        self.sent = if has_shared_past { self.shared_count } else { 0 };
+        self.shared_epoch = epoch;
+        self.shared_count = members.shared_pose_count();
         self.frame = frame;
-        let occasion = Occasion {
+        let listing = Listing {
             lenses: &posed.lenses,
             is_hidden,
             casters: posed.casters,
@@ -176,7 +180,7 @@ impl Troop {
             has_past: is_kept,
             has_shared_past,
         };
-        let left_out = self.lists.fill(members, &occasion);
+        let left_out = self.lists.fill(members, &listing);
         if left_out > 0 {
             warn_once!(
                 "{left_out} of the crowd are not drawn, as this device cannot bind all their poses: mark one CrowdCamera"
@@ -195,35 +199,35 @@ impl Troop {
 }
 
 #[derive(Resource, Default)]
-pub(super) struct Troops {
-    all: Vec<Troop>,
+pub(super) struct Batches {
+    all: Vec<Batch>,
     frame: u64,
 }
 
 pub(super) fn update(
     mut commands: Commands,
-    mut troops: ResMut<Troops>,
+    mut batches: ResMut<Batches>,
     (crowd, posed, detail): (Res<Crowd>, Res<CrowdPoses>, Res<CrowdDetail>),
     hidden: Res<Hidden>,
     living: Living,
     mut stores: Stores,
 ) {
-    troops.frame += 1;
-    let Troops { all, frame } = &mut *troops;
-    all.iter_mut().for_each(|troop| troop.lists.clear());
+    batches.frame += 1;
+    let Batches { all, frame } = &mut *batches;
+    all.iter_mut().for_each(|batch| batch.lists.clear());
     let is_hidden: &dyn Fn(teem::Handle) -> bool = &|handle| hidden.has(&crowd, handle);
     let is_hidden = (!hidden.is_empty()).then_some(is_hidden);
     for (owner, members) in all_members(&posed) {
         let index =
-            all.iter().position(|troop| troop.is_for(owner, &members)).unwrap_or_else(|| {
-                all.push(Troop::new(owner, &members, &mut stores));
+            all.iter().position(|batch| batch.is_for(owner, &members)).unwrap_or_else(|| {
+                all.push(Batch::new(owner, &members, &mut stores));
                 all.len() - 1
             });
-        all[index].list(&members, &posed, (*frame, detail.tolerance), is_hidden, &mut stores);
+        all[index].list(&members, &posed, *frame, detail.tolerance, is_hidden, &mut stores);
     }
-    all.retain_mut(|troop| {
-        let is_needed = troop.is_needed(&crowd, *frame);
-        for (pool, list) in troop.pools.iter_mut().zip(&troop.lists.all) {
+    all.retain_mut(|batch| {
+        let is_needed = batch.is_needed(&crowd, *frame);
+        for (pool, list) in batch.pools.iter_mut().zip(&batch.lists.all) {
             if !is_needed || !pool.suits(&detail, &living) {
                 pool.clear(&mut commands);
             }
@@ -236,16 +240,16 @@ pub(super) fn update(
 /// It runs while both of Bevy's worlds wait, so the poses are copied once, and never while the last frame is being submitted.
 pub(super) fn upload(
     queue: Res<RenderQueue>,
-    troops: Extract<Res<Troops>>,
+    batches: Extract<Res<Batches>>,
     posed: Extract<Res<CrowdPoses>>,
 ) {
     for (owner, members) in all_members(&posed) {
-        if let Some(troop) = troops.all.iter().find(|troop| troop.is_for(owner, &members)) {
-            troop.buffers.write_members(&queue, &members, (troop.frame % 2) as usize, troop.sent);
-            troop.buffers.write_lists(
+        if let Some(batch) = batches.all.iter().find(|batch| batch.is_for(owner, &members)) {
+            batch.buffers.write_members(&queue, &members, (batch.frame % 2) as usize, batch.sent);
+            batch.buffers.write_lists(
                 &queue,
-                &troop.lists.header(&troop.character),
-                &troop.lists.all,
+                &batch.lists.header(&batch.character),
+                &batch.lists.all,
             );
         }
     }
