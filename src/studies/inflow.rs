@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::bodies::Bodies;
 use super::layout::check_area;
 use super::per_character::Positions;
-use super::placer::{StandingGround, check_radius};
+use super::placer::{StandingGround, check_radius, room_taken};
 use crate::checks::{check_range, invalid};
 use crate::movement::Region;
 use crate::world::Random;
@@ -146,6 +146,7 @@ impl Inflow {
         world.read(Column::RADIUS, &mut self.radii)?;
         self.bodies.clear();
         for ((handle, position), &radius) in self.crowd.iter().zip(&self.radii) {
+            let radius = room_taken(world, handle, radius);
             let reach = self.radius + radius;
             let is_near = (min[0] - reach..max[0] + reach).contains(&position[0])
                 && (min[1] - reach..max[1] + reach).contains(&position[2]);

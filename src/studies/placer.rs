@@ -6,7 +6,7 @@ use crate::checks::{check_range, invalid};
 use crate::levels::RegionFloor;
 use crate::movement::Region;
 use crate::world::Random;
-use crate::{Error, Level, World, limits};
+use crate::{Error, Handle, Level, World, limits};
 
 /// Throws per character before an area is taken to be too full for scattering at random.
 const THROWS: usize = 30;
@@ -24,6 +24,14 @@ pub struct Placer {
 impl std::fmt::Debug for Placer {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.write_str("Placer")
+    }
+}
+
+/// The radius of the circle round a character, whose own radius is this.
+pub(super) fn room_taken(world: &World, handle: Handle, radius: f32) -> f32 {
+    match world.hull(handle) {
+        Ok(Some(hull)) => glam::Vec2::from(hull.size()).length() / 2.0,
+        _ => radius,
     }
 }
 
@@ -97,7 +105,7 @@ impl Placer {
     pub fn new(world: &World) -> Self {
         let mut bodies = Bodies::default();
         for status in world.statuses().filter(|status| !status.ghost) {
-            bodies.add(status.position, status.radius);
+            bodies.add(status.position, room_taken(world, status.handle, status.radius));
         }
         Self { level: world.level().cloned(), bodies }
     }

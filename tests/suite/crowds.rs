@@ -182,11 +182,15 @@ fn flow_rises_with_width_where_the_way_turns() {
     for movement in ["game", "pedestrian"] {
         for level in [door_then_turn, bend] {
             let [narrow, wide] = [1.5, 3.0].map(|width| {
-                let mut simulation = start(&format!(
-                    "movement = '{movement}'\n[level]\n{}\ncount = 100\nradius = 0.2\non_arrival = 'leave'",
-                    level(width)
-                ));
-                run_to_arrival(&mut simulation, 200.0, |_| {}).lines[0].flow.unwrap()
+                // One run's flow is off by a tenth or more, and by other amounts after any change.
+                let flow = |seed: u32| {
+                    let mut simulation = start(&format!(
+                        "seed = {seed}\nmovement = '{movement}'\n[level]\n{}\ncount = 100\nradius = 0.2\non_arrival = 'leave'",
+                        level(width)
+                    ));
+                    run_to_arrival(&mut simulation, 200.0, |_| {}).lines[0].flow.unwrap()
+                };
+                (0..10).map(flow).sum::<f32>() / 10.0
             });
             assert!(wide > 1.3 * narrow && wide > 2.0, "{movement}: {narrow}, then {wide}");
         }

@@ -9,9 +9,6 @@ use tempfile::TempDir;
 
 use crate::data;
 
-/// So that no verdict depends on a time.
-const UNTIMED: &str = "--rounds 2 --patience 0 --tolerance 1e6";
-
 fn words(text: &str) -> String {
     Vec::from_iter(text.split_whitespace()).join(" ")
 }
@@ -32,7 +29,12 @@ fn save(block: &str, folder: &Path) {
 fn type_in(line: &str, folder: &Path) -> String {
     let (line, comment) = line.split_once('#').unwrap_or((line, ""));
     let arguments = line.strip_prefix("teem ").expect("a guide's commands are all Teem's");
-    let more = if arguments.starts_with("bench") { UNTIMED } else { "" };
+    // No verdict may depend on a time.
+    let more = match arguments.strip_prefix("bench ") {
+        Some(rest) if rest.starts_with("--baseline") => "--patience 0 --tolerance 1e6",
+        Some(_) => "--rounds 2 --patience 0",
+        None => "",
+    };
     let mut shell = Command::new("sh");
     shell.args(["-c", &format!("\"$0\" {arguments} {more}"), env!("CARGO_BIN_EXE_teem")]);
     let outcome = shell.current_dir(folder).assert().code(i32::from(comment.trim() == "fails"));

@@ -252,7 +252,7 @@ fn walls_doors_terrain_hidden_parts_and_shots_show() {
 #[ignore = "needs a graphics adapter"]
 fn a_fire_state_that_leads_to_itself_flashes_every_time() {
     let mut gunner = start(
-        "[[item]]\nname = 'gun'\nstate = [{ name = 'ready', timeout = 0.1, then = 'fire' }, { name = 'fire', announces = ['fire'], timeout = 1, then = 'fire' }]\n\
+        "[[item]]\nname = 'gun'\nstate = [{ name = 'ready', timeout = 0.1, then = 'fire' }, { name = 'fire', announces = 'fire', timeout = 1, then = 'fire' }]\n\
         [[group]]\npositions = [[0, 0]]\nitems = ['gun']",
     );
     let has_repeated = |world: &World| {

@@ -111,14 +111,18 @@ fn those_who_are_put_on_a_roof_or_a_bench_start_there() {
     assert_eq!(heights("positions = [[4, 16.5], [10, 6, 10]]"), [0.45, 6.0]);
 }
 
-/// How many of a crowd that crosses a hall are ever on the thing of bench height that lies across its way.
-fn climbers(from_z: f32, to_z: f32, keys: &str) -> usize {
+/// A hall with something of a bench's height across it, between two values of z.
+fn hall_with_bench([from, to]: [f32; 2]) -> Soup {
     let mut soup = Soup::default();
-    soup.floor([0.0; 2], [20.0, 12.0], 0.0).block([10.0, 0.0, from_z], [10.5, 0.45, to_z]);
-    let group = format!(
-        "[[group]]\ncount = 60\narea = {{ min = [0, 2], max = [7, 10] }}\nexits = [{{ min = [19, 0], max = [20, 12] }}]\n{keys}"
-    );
-    let mut simulation = start_on(&soup, &group);
+    soup.floor([0.0; 2], [20.0, 12.0], 0.0).block([10.0, 0.0, from], [10.5, 0.45, to]);
+    soup
+}
+
+/// How many of a crowd are ever on it, until all have arrived.
+fn climbers(bench: [f32; 2], movement: &str) -> usize {
+    let keys = "[[group]]\ncount = 60\narea = { min = [0, 2], max = [7, 10] }\nexits = [{ min = [19, 0], max = [20, 12] }]";
+    let mut simulation =
+        start_on(&hall_with_bench(bench), &format!("{keys}\n[movement]\npreset = '{movement}'"));
     let mut have_climbed = [false; 60];
     crate::run_to_arrival(&mut simulation, 60.0, |simulation| {
         for (has_climbed, position) in have_climbed.iter_mut().zip(simulation.positions()) {
@@ -130,8 +134,23 @@ fn climbers(from_z: f32, to_z: f32, keys: &str) -> usize {
 
 #[test]
 fn a_crowd_walks_round_a_bench_and_climbs_only_what_leaves_no_other_way() {
-    assert_eq!(climbers(4.0, 8.0, ""), 0);
-    assert_eq!(climbers(0.0, 12.0, ""), 60);
+    for movement in ["game", "pedestrian"] {
+        assert_eq!(climbers([4.0, 8.0], movement), 0);
+        // The gap by the wall is too narrow for anyone.
+        assert_eq!(climbers([0.2, 8.0], movement), 0);
+        assert_eq!(climbers([0.0, 12.0], movement), 60);
+    }
+}
+
+#[test]
+fn a_bench_is_stepped_on_to_reach_it_to_leave_it_or_to_keep_a_direction() {
+    let keys = "[[group]]\npositions = [[8, 5]]\ngoal = { min = [10.1, 4.5], max = [10.4, 5.5] }\n\
+        [[group]]\npositions = [[10.25, 6.2]]\ngoal = { min = [0, 0], max = [6, 12] }\n\
+        [[group]]\npositions = [[8, 7.5]]\ndirection = [1, 0]";
+    let mut simulation = start_on(&hall_with_bench([4.0, 8.0]), keys);
+    crate::run(&mut simulation, 180);
+    let ends = Vec::from_iter(simulation.positions().flatten());
+    assert!(ends[0][1] == 0.45 && ends[1][0] < 6.0 && ends[2][0] > 14.0, "{ends:?}");
 }
 
 #[test]

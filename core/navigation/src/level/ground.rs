@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use teem_table::error::{Error, check_range, invalid, within};
 
+use super::adjacency::sides_of;
 use super::geometry::Polygon;
 use super::walkable::Access;
 use super::{Level, Mesh, with_barriers_fixed};
 use crate::route::Region;
 
-/// How many times as far people will walk to keep off a bench. One that is half a metre deep is worth 20 m.
+/// How many times as far those who have to climb over some bench will walk to keep off the others.
 const PERCH_TOLL: f32 = 40.0;
 
 /// A part of a level that has its own speed or cost, or is not for everyone: a lawn, a road, the stairs.
@@ -79,11 +80,34 @@ impl Mesh {
 
     /// What a triangle's shape multiplies its cost by: stairs take longer, and nobody wants to climb over a bench.
     fn effort(&self, triangle: u32) -> f32 {
-        let sheet = self.triangles[triangle as usize].sheet as usize;
-        if self.storeys.as_ref().is_some_and(|storeys| storeys.sheets[sheet].is_perch) {
-            return PERCH_TOLL;
+        if self.is_perch(triangle) {
+            PERCH_TOLL
+        } else {
+            self.stair_length(triangle).unwrap_or(1.0)
         }
-        self.stair_length(triangle).unwrap_or(1.0)
+    }
+
+    fn is_perch(&self, triangle: u32) -> bool {
+        let sheet = self.triangles[triangle as usize].sheet as usize;
+        self.storeys.as_ref().is_some_and(|storeys| storeys.sheets[sheet].is_perch)
+    }
+
+    /// Gives benches a limit, so that their edges can be walls to those who need not climb.
+    pub(super) fn fence_perches(&mut self) {
+        let perches = Vec::from_iter(self.open_triangles().filter(|&own| self.is_perch(own)));
+        if perches.is_empty() {
+            return;
+        }
+        self.perch_limit = 1 << self.accesses.len();
+        self.accesses.push(Access::EVERYONE);
+        for &triangle in &perches {
+            self.triangles[triangle as usize].limits |= self.perch_limit;
+        }
+        let mut fan = Vec::new();
+        for (triangle, edge) in sides_of(perches.into_iter()) {
+            self.mark_corner((triangle, edge), &mut fan);
+            self.mark_near(self.edge(triangle, edge));
+        }
     }
 
     /// Has routes count stairs and benches.
@@ -102,7 +126,7 @@ impl Mesh {
             own.speed = own.speed / own.ground_speed * ground.speed;
             own.ground_speed = ground.speed;
             own.toll = effort * ground.cost / own.speed;
-            own.limits = limits;
+            own.limits = own.limits & self.perch_limit | limits;
             self.least_toll = self.least_toll.min(own.toll);
         }
         self.is_even &= ground.speed == 1.0 && ground.cost == 1.0;

@@ -136,6 +136,8 @@ pub struct Mesh {
     pub(crate) is_even: bool,
     /// What each bit of the triangles' limits stands for.
     pub(super) accesses: Vec<Access>,
+    /// The bit among those that benches have, if there are any. It bars no group: each journey decides.
+    pub(crate) perch_limit: Limits,
     /// What joins places that ground does not.
     pub links: Links,
     /// Of the level as it is without barriers, once a search has needed them.
@@ -204,6 +206,7 @@ impl Mesh {
             least_toll: triangles.iter().map(|triangle| triangle.toll).fold(f32::MAX, f32::min),
             is_even: triangles.iter().all(|triangle| triangle.speed == triangles[0].speed),
             accesses: Vec::new(),
+            perch_limit: 0,
             links: Links::default(),
             landmarks: Arc::default(),
             openness: Arc::default(),

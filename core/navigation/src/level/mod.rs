@@ -97,6 +97,7 @@ impl PartialEq for Level {
 pub fn from_mesh(mut mesh: Mesh, source: Source) -> Level {
     mesh.source = source;
     mesh.charge_for_climbs();
+    mesh.fence_perches();
     Level(Arc::new(mesh))
 }
 

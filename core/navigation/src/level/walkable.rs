@@ -76,7 +76,18 @@ impl Mesh {
     pub fn barred_to(&self, groups: u32, triangle: u32) -> Limits {
         let refusing = self.accesses.iter().enumerate().filter(|own| !own.1.admits(groups));
         let barred = refusing.fold(0, |barred, (bit, _)| barred | 1 << bit);
-        barred & !self.triangles.get(triangle as usize).map_or(0, |own| own.limits)
+        barred & !self.limits_of(triangle)
+    }
+
+    /// The limit that keeps someone off benches, unless they are on one.
+    #[inline]
+    pub(crate) fn perches_from(&self, triangle: u32) -> Limits {
+        self.perch_limit & !self.limits_of(triangle)
+    }
+
+    #[inline]
+    fn limits_of(&self, triangle: u32) -> Limits {
+        self.triangles.get(triangle as usize).map_or(0, |own| own.limits)
     }
 
     /// The limit that stands for a rule, which is added if it is new.
@@ -88,8 +99,8 @@ impl Mesh {
             return Ok(1 << bit);
         }
         if self.accesses.len() == Limits::BITS as usize {
-            let problem =
-                format!("has more than {} different rules of who may enter", Limits::BITS);
+            let most = Limits::BITS - self.perch_limit.count_ones();
+            let problem = format!("has more than {most} different rules of who may enter");
             return Err(invalid("a level", problem));
         }
         self.accesses.push(access);

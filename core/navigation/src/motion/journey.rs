@@ -5,7 +5,7 @@ use teem_table::random::Random;
 use teem_table::{Handle, row};
 
 use super::{Steering, aim};
-use crate::level::{Mesh, NONE, Place, Walkable};
+use crate::level::{Limits, Mesh, NONE, Place, Walkable};
 use crate::route::{Area, Batch, Goal, Planner, Query, Region, Target, Then, Way};
 
 /// Seconds between looks along the way.
@@ -63,8 +63,10 @@ pub mod flag {
     pub const IS_NEW_SLOT: u32 = 512;
     /// It takes its first look when its countdown ends, even if it is in its area.
     pub(crate) const WAITS_TO_START: u32 = 1024;
+    /// It has found no way that keeps off benches.
+    pub(crate) const CLIMBS: u32 = 2048;
     /// The flags that are about its goal, and not its way.
-    pub(super) const OF_GOAL: u32 = APPROACHES | TOURS | HAS_SLOT | IS_NEW_SLOT;
+    pub(super) const OF_GOAL: u32 = APPROACHES | CLIMBS | TOURS | HAS_SLOT | IS_NEW_SLOT;
 }
 
 row! {
@@ -331,6 +333,13 @@ impl Journey {
             && !world.planner.legs.get(self.leg as usize).is_some_and(|leg| leg.ignores_crowd)
     }
 
+    /// The limits that apply on it. Benches are among them, unless it has to climb or its slot may be on one.
+    #[inline]
+    pub fn barred(&self, mesh: &Mesh, groups: u32, triangle: u32) -> Limits {
+        let climbs = self.has(flag::CLIMBS | flag::HAS_SLOT);
+        mesh.barred_to(groups, triangle) | if climbs { 0 } else { mesh.perches_from(triangle) }
+    }
+
     /// The level as it meets it.
     pub(super) fn ground<'a>(
         &self,
@@ -338,7 +347,7 @@ impl Journey {
         world: &Surroundings<'a>,
     ) -> Option<Walkable<'a>> {
         let mesh = world.mesh?;
-        let ground = mesh.walkable_for(walker.groups, walker.from.triangle);
+        let ground = mesh.without(self.barred(mesh, walker.groups, walker.from.triangle));
         let ground = ground.with_stair_delay(world.stair_delay);
         Some(if self.heeds_crowd(world) { ground.crowded(&world.planner.crowding) } else { ground })
     }
@@ -356,7 +365,7 @@ impl Journey {
         };
         Some(Query {
             target,
-            barred: mesh.barred_to(walker.groups, walker.from.triangle),
+            barred: self.barred(mesh, walker.groups, walker.from.triangle),
             heeds_crowd: self.heeds_crowd(world),
             approaches: self.has(flag::APPROACHES),
             pace: Query::pace_class(mesh, walker.speed),

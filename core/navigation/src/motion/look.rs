@@ -185,6 +185,13 @@ impl Looker<'_> {
         if ending == ending::NONE && self.journey.strolls() {
             return self.wander();
         }
+        let is_lost = matches!(ending, ending::NONE | ending::NEAREST);
+        if is_lost && self.ground.is_some_and(|ground| ground.barred & ground.perch_limit != 0) {
+            // There may be a way over a bench.
+            self.journey.flags |= flag::CLIMBS;
+            self.journey.drop_way();
+            return self.ask(flag::IS_URGENT);
+        }
         let was_lost = self.journey.lost != 0;
         let reach = REACH_RADII * self.walker.radius + REACH_METRES;
         let is_there = bearing
@@ -220,7 +227,7 @@ impl Looker<'_> {
                 self.tell(Note::AtLink(choice));
             }
         }
-        self.journey.lost = matches!(ending, ending::NONE | ending::NEAREST).into();
+        self.journey.lost = is_lost.into();
         if self.journey.lost != 0 && !was_lost {
             self.tell(Note::Unreachable);
         }

@@ -117,7 +117,9 @@ impl Moving<'_> {
             let wanted = wanted.max(area.min + inset).min(area.max - inset);
             let spot = match mesh_of(&self.movement.level) {
                 Some(mesh) => {
-                    let ground = mesh.walkable_for(table.standings.get(row).groups, from.triangle);
+                    let journey = table.steered()?.journeys.get(row);
+                    let groups = table.standings.get(row).groups;
+                    let ground = mesh.without(journey.barred(mesh, groups, from.triangle));
                     let place = if is_inside {
                         ground.reach_towards(from, wanted, body.radius)
                     } else {

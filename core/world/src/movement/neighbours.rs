@@ -6,6 +6,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use teem_navigation::Detail;
 use teem_navigation::avoid::{Agent, Changes, Index, Intent, Members, Moved, Schedule, Stirring};
 use teem_navigation::level::{Limits, Mesh};
+use teem_navigation::motion::aim;
 use teem_navigation::motion::kernel::{self, Sources, Wishes};
 use teem_simd::{LANES, reserve_touched, resize_large};
 use teem_table::workers::Workers;
@@ -211,8 +212,7 @@ impl Neighbourhood {
             for number in self.stirring.among(rows.clone()) {
                 // The intents of idle tiles are out of date.
                 let row = number - rows.start;
-                self.barred[number] =
-                    mesh.barred_to(table.standings.get(row).groups, table.place_of(row).triangle);
+                self.barred[number] = table.barred(mesh, row);
             }
         }
     }
@@ -247,6 +247,23 @@ impl Neighbourhood {
                 self.census.take(&self.index, &self.members, groups);
             }
         }
+    }
+}
+
+impl Table {
+    /// The limits that apply to a row as it moves. One who only keeps a direction, or is moved by something else, has no
+    /// way round a bench, and steps on it. One who stands still must not be woken by it.
+    fn barred(&self, mesh: &Mesh, row: usize) -> Limits {
+        let groups = self.standings.get(row).groups;
+        let triangle = self.place_of(row).triangle;
+        let Some(columns) = self.steered() else { return mesh.barred_to(groups, triangle) };
+        let steering = columns.steering.get(row);
+        let [speed_x, _, speed_z] = self.bodies.get(row).velocity;
+        let is_still = speed_x == 0.0 && speed_z == 0.0;
+        if steering.aim_kind == aim::DIRECTION || steering.delay > 0.0 || is_still {
+            return mesh.barred_to(groups, triangle);
+        }
+        columns.journeys.get(row).barred(mesh, groups, triangle)
     }
 }
 
