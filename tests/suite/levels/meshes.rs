@@ -121,8 +121,9 @@ fn hall_with_bench([from, to]: [f32; 2]) -> Soup {
 /// How many of a crowd are ever on it, until all have arrived.
 fn climbers(bench: [f32; 2], movement: &str) -> usize {
     let keys = "[[group]]\ncount = 60\narea = { min = [0, 2], max = [7, 10] }\nexits = [{ min = [19, 0], max = [20, 12] }]";
-    let mut simulation =
-        start_on(&hall_with_bench(bench), &format!("{keys}\n[movement]\npreset = '{movement}'"));
+    let folder = crate::folder_of(&[("hall.obj", hall_with_bench(bench).obj())]);
+    let level = format!("[level]\nfile = {:?}", folder.path().join("hall.obj"));
+    let mut simulation = crate::start(&format!("movement = '{movement}'\n{level}\n{keys}"));
     let mut have_climbed = [false; 60];
     crate::run_to_arrival(&mut simulation, 60.0, |simulation| {
         for (has_climbed, position) in have_climbed.iter_mut().zip(simulation.positions()) {

@@ -170,3 +170,25 @@ fn once_the_changes_stop_everyone_who_has_a_way_arrives_and_the_rest_are_told() 
         }
     }
 }
+
+#[test]
+fn a_goal_that_is_mostly_inside_a_wall_is_reached_by_a_body_too_broad_to_enter_it() {
+    for seed in 0..40 {
+        let mut random = Random(seed);
+        let turn = Vec2::from_angle(random.between(0.0, 1.5));
+        let block = [[0.0, -3.0], [2.0, -3.0], [2.0, 3.0], [0.0, 3.0]];
+        let block = block.map(|corner| turn.rotate(corner.into()).to_array());
+        let outline = [[-9.0, -9.0], [9.0, -9.0], [9.0, 9.0], [-9.0, 9.0]];
+        let mut settings = WorldSettings::default();
+        settings.level = Some(Level::from_outline(&outline, &[]).unwrap());
+        let mut world = World::new(&settings).unwrap();
+        world.add_barrier(&block, None, true).unwrap();
+        let kind = world.add_kind(&Character::person(), &Machine::travel()).unwrap();
+        let middle = turn.rotate(Vec2::new(random.between(0.0, 0.2), random.between(-3.0, 3.0)));
+        let exit = Goal::Exit(area_at([middle.x, 0.0, middle.y], 0.3));
+        let start = [-6.0, 0.0, random.between(-6.0, 6.0)];
+        world.spawn(kind, [Spawn::at(start).radius(0.43).goal(exit)]).unwrap();
+        (0..30 * 20).for_each(|_| world.step(1.0 / 30.0).unwrap());
+        assert!(world.is_empty(), "seed {seed}: {:?}", world.statuses().next());
+    }
+}

@@ -28,6 +28,12 @@ const BREAK_ONWARD: f32 = 0.6;
 const BREAK_ASIDE: f32 = 0.3;
 /// Metres from a waypoint at which one who is held up may count it as passed.
 const WAYPOINT_SLACK: f32 = 2.0;
+/// Metres from its body within which a walker who slides to and fro is still beside its area.
+const BESIDE: f32 = 0.4;
+/// Radii across an area that has no room for a body anywhere, if it has none in its middle.
+const SMALL_AREA: f32 = 3.5;
+/// The most metres that a slide adds to a way.
+const SLIDING: f32 = 1.0;
 /// The weight of one look in the lag.
 const LAG_WEIGHT: f32 = 0.3;
 /// Seconds before the end of its way within which it may be slow because it brakes.
@@ -55,7 +61,11 @@ impl Looker<'_> {
         if !is_inside && journey.countdown > 0.0 {
             return;
         }
-        journey.held = if steering.stall > HELD_UP { journey.held + INTERVAL } else { 0.0 };
+        let is_at_area = journey.has_area() && is_on_floor && !is_inside;
+        // One who cannot get in may slide to and fro before it, and so never stall.
+        let is_shut_out = is_at_area && journey.is_shut_out(steering, &region, &walker, ground);
+        let is_held = steering.stall > HELD_UP || is_shut_out;
+        journey.held = if is_held { journey.held + INTERVAL } else { 0.0 };
         journey.measure_lag(steering, from.point);
         if journey.mode == mode::PARK {
             journey.countdown = INTERVAL;
@@ -66,9 +76,9 @@ impl Looker<'_> {
             }
             return;
         }
-        let arrives = journey.has_area()
-            && is_on_floor
-            && (is_inside || journey.is_near_enough(steering, &region, &walker, ground));
+        let arrives = journey.has_area() && is_inside
+            || is_shut_out && journey.held > PATIENCE
+            || is_at_area && journey.is_near_enough(steering, &region, &walker);
         match journey.mode {
             mode::STOP if arrives => return self.tell(Note::Entered),
             mode::LEAVE if arrives => return self.tell(Note::Arrived),
@@ -161,7 +171,6 @@ impl Journey {
         steering: &Steering,
         region: &Region,
         &Walker { from, radius, .. }: &Walker,
-        ground: Option<Walkable>,
     ) -> bool {
         let area = region.bounds;
         let away = region.distance(from.point);
@@ -175,29 +184,42 @@ impl Journey {
         }
         // Several who close on an area smaller than themselves keep each other out of it.
         let is_small = (area.max - area.min).max_element() < 2.0 * radius;
-        if self.mode == mode::LEAVE
+        self.mode == mode::LEAVE
             && is_small
             && is_in_sight
             && steering.stall > HELD_UP
             && away < radius * (1.0 + self.held.min(1.0))
-        {
-            return true;
-        }
-        // A goal that lies along a wall can be touched, but not stood in.
-        let has_room = |mesh: Walkable| {
-            let inside = mesh.locate(
-                region.deep_entry(from.point, 1.5 * radius),
-                Some(mesh.height(from)),
-                0.0,
-            );
-            inside.is_some_and(|place| {
+    }
+
+    /// Whether it is up against an area that lies along a wall and so has no room to stand in.
+    fn is_shut_out(
+        &self,
+        steering: &Steering,
+        region: &Region,
+        &Walker { from, radius, .. }: &Walker,
+        ground: Option<Walkable>,
+    ) -> bool {
+        let Some(ground) = ground else { return false };
+        let away = region.distance(from.point);
+        let touches =
+            || away <= radius + 0.02 && ground.clearance(from, 2.0 * radius) < 1.1 * radius;
+        // It can circle before a small area without touching it. A large one may have room further along.
+        let circles = || {
+            let way_left = from.point.distance(steering.aim.into()) + steering.rest;
+            (region.bounds.max - region.bounds.min).max_element() < SMALL_AREA * radius
+                && steering.aim_kind == aim::POINT
+                && way_left < 2.0 * radius + SLIDING
+                && away < radius + BESIDE
+        };
+        let has_room = || {
+            let entry = region.deep_entry(from.point, 1.5 * radius);
+            ground.locate(entry, Some(ground.height(from)), 0.0).is_some_and(|place| {
                 // An exit that has room is not taken through the wall beside it.
-                mesh.clearance(place, radius) >= radius
+                ground.is_allowed(place.triangle)
+                    && ground.clearance(place, radius) >= radius
                     && (self.held < RESIGNATION || self.mode == mode::LEAVE)
             })
         };
-        let is_at_wall =
-            |mesh: Walkable| mesh.clearance(from, 2.0 * radius) < 1.1 * radius && !has_room(mesh);
-        self.held > PATIENCE && away <= radius + 0.02 && ground.is_some_and(is_at_wall)
+        (touches() || circles()) && !has_room()
     }
 }
