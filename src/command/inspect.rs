@@ -29,7 +29,9 @@ pub fn command(arguments: &InspectArguments) -> Result<Report> {
             "{}: --graphviz is for scenarios, and for .cs and .tscript files",
             file.display()
         ),
-        Some("map" | "obj" | "wkt") => inspect_level::command(loader, file),
+        Some("map" | "obj" | "wkt") => {
+            inspect_level::command(loader, file, choices.settings().scale)
+        }
         Some("model") => actions(loader, file),
         _ if loader.is_course(file) => inspect_folders::course(loader, file),
         _ if loader.is_shape(file) => shape(loader, file, &choices.settings()),
@@ -49,7 +51,7 @@ pub fn command(arguments: &InspectArguments) -> Result<Report> {
             let mut report = character(file, &model, format, &choices.settings())?;
             report.json["format"] = format.to_lowercase().into();
             if ["joints", "clips"].iter().all(|list| report.json[list] == json!([])) {
-                inspect_level::add_to(&mut report, loader, file);
+                inspect_level::add_to(&mut report, loader, file, choices.settings().scale);
             }
             Ok(report)
         }

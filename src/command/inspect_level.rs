@@ -5,23 +5,30 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Value, json};
 use teem::levels::{Floor, Island, Stairs};
-use teem::{Level, LevelSettings, Loader};
+use teem::{Level, LevelSettings, LoadError, Loader};
 
 use crate::output::{Report, number, without_minus_zero};
 
 /// The most of each list that is printed. The JSON has them all.
 const MOST_LINES: usize = 30;
 
-pub fn command(loader: &Loader, file: &Path) -> Result<Report> {
-    let level = loader.load_level(file, &LevelSettings::default())?;
+/// `scale` is the metres in one of the file's units, if not one.
+fn load(loader: &Loader, file: &Path, scale: Option<f32>) -> Result<Level, LoadError> {
+    let mut settings = LevelSettings::default();
+    settings.scale = scale.unwrap_or(settings.scale);
+    loader.load_level(file, &settings)
+}
+
+pub fn command(loader: &Loader, file: &Path, scale: Option<f32>) -> Result<Report> {
+    let level = load(loader, file, scale)?;
     let (json, mut lines) = describe(&level);
     lines[0] = format!("{}: {}", file.display(), lines[0]);
     Ok(Report::new(json, lines).with_warnings(level.warnings()))
 }
 
 /// Adds what a file that has no skin and no clips would be as a level.
-pub fn add_to(report: &mut Report, loader: &Loader, file: &Path) {
-    match loader.load_level(file, &LevelSettings::default()) {
+pub fn add_to(report: &mut Report, loader: &Loader, file: &Path, scale: Option<f32>) {
+    match load(loader, file, scale) {
         Ok(level) => {
             let (json, lines) = describe(&level);
             report.lines.push("\nAs a level".into());

@@ -182,9 +182,9 @@ fn with_clip_files(
 }
 
 /// Gives a model the built-in person's clips for the actions that it has none for. Returns a warning for each action that is dropped.
-fn borrow_clips(model: &mut Model, settings: &mut CharacterSettings) -> Vec<String> {
+fn borrow_clips(model: &mut Model, actions: &mut Vec<Action>) -> Vec<String> {
     let mut warnings = Vec::new();
-    settings.actions.retain(|action| {
+    actions.retain(|action| {
         let clip = action.clip();
         if model.clips().iter().any(|own| own.name == clip) {
             return true;
@@ -203,20 +203,23 @@ fn borrow_clips(model: &mut Model, settings: &mut CharacterSettings) -> Vec<Stri
     warnings
 }
 
-/// An action for each clip or animation that a state plays, and that the character has no action named for.
+/// An action for each of these clips or animations that the character has no action named for. With `may_borrow`, the
+/// built-in person's clips count too.
 fn missing_actions(
-    states: &[StateKeys],
+    played: &BTreeSet<&str>,
     model: &Model,
     settings: &CharacterSettings,
     character: &Character,
+    may_borrow: bool,
 ) -> Vec<Action> {
-    let played = BTreeSet::from_iter(states.iter().filter_map(|state| state.action.as_deref()));
     let is_missing = |name: &&str| character.actions().iter().all(|action| action.name != *name);
+    let has = |model: &Model, name: &str| model.clips().iter().any(|clip| clip.name == name);
     let is_clip = |name: &&str| {
-        model.clips().iter().any(|clip| clip.name == *name)
+        has(model, name)
+            || may_borrow && has(&Model::person(), name)
             || settings.animations.iter().any(|animation| animation.name == *name)
     };
-    let missing = played.into_iter().filter(is_missing).filter(is_clip);
+    let missing = played.iter().copied().filter(is_missing).filter(is_clip);
     missing.map(|name| Action::queued(name, name).hold()).collect()
 }
 
@@ -344,12 +347,16 @@ impl Characters {
                     && loaded.clip_files == clip_files
             })
         };
-        // A character that stands in for the group's own does without what it lacks.
-        let states = if overrides.character.is_some() { &[] } else { states };
+        // A character that stands in for the group's own does without the actions that the group has written.
+        let is_written = |name: &&str| group.actions.iter().any(|keys| keys.name == *name);
+        let played = states.iter().filter_map(|state| state.action.as_deref());
+        let played = BTreeSet::from_iter(played.filter(|name| !is_written(name)));
+        let may_borrow = overrides.character.is_some();
         let same_settings =
             || same_files().filter(|loaded| loaded.settings == settings && loaded.items == items);
         let has_enough = |loaded: &&LoadedCharacter| {
-            missing_actions(states, &loaded.model, &settings, &loaded.character).is_empty()
+            missing_actions(&played, &loaded.model, &settings, &loaded.character, may_borrow)
+                .is_empty()
         };
         if let Some(loaded) = same_settings().find(has_enough) {
             return Ok(loaded.character.clone());
@@ -382,7 +389,7 @@ impl Characters {
         };
         let mut armed = settings.clone();
         if overrides.character.is_some() && group.keep_actions {
-            warnings.extend(borrow_clips(&mut model, &mut armed));
+            warnings.extend(borrow_clips(&mut model, &mut armed.actions));
         }
         for item in &items {
             item.add_actions(&model, &mut armed);
@@ -391,19 +398,23 @@ impl Characters {
             && built_in.is_none()
             && clip_files.is_empty()
             && armed == CharacterSettings::default();
-        let bake = |armed: &CharacterSettings| {
-            Character::new(&model, armed).map_err(|error| {
+        let bake = |model: &Model, armed: &CharacterSettings| {
+            Character::new(model, armed).map_err(|error| {
                 let file = path.clone().unwrap_or("the built-in person".into());
-                blame(source, index, group, &model, &own)
+                blame(source, index, group, model, &own)
                     .unwrap_or_else(|| in_group(key_of(&error), LoadError::new(&file, "", &error)))
             })
         };
-        let mut character = if is_plain_person { Character::person() } else { bake(&armed)? };
+        let mut character =
+            if is_plain_person { Character::person() } else { bake(&model, &armed)? };
         // Only now is it known which actions it has been given automatically.
-        let missing = missing_actions(states, &model, &settings, &character);
+        let mut missing = missing_actions(&played, &model, &settings, &character, may_borrow);
+        if may_borrow {
+            warnings.extend(borrow_clips(&mut model, &mut missing));
+        }
         if !missing.is_empty() {
             armed.actions.extend(missing);
-            character = bake(&armed)?;
+            character = bake(&model, &armed)?;
         }
         self.all.push(LoadedCharacter {
             path,

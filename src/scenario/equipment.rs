@@ -3,8 +3,8 @@
 use crate::LoadError;
 use crate::checks::{invalid, unknown};
 use crate::{
-    Character, Column, Command, Error, Goal, Handle, Input, ItemId, Machine, Mounting, State, Trap,
-    World, WorldSettings,
+    Character, Column, Command, Error, Goal, Handle, Input, ItemId, Machine, Model, Mounting,
+    State, Trap, World, WorldSettings,
 };
 
 use super::Scenario;
@@ -85,6 +85,14 @@ fn through_queue(tag: u32, leaves: bool) -> Result<Machine, Error> {
         State::new("going").own_goal().when(Input::Arrived, true, "arrived"),
         State::new("arrived"),
     ])
+}
+
+/// A state may name a clip as well as an action, so the nearest name is looked for among both.
+fn with_clips_known(mut error: Error, model: &Model) -> Error {
+    if let Error::Unknown { what: "action", known, .. } = &mut error {
+        known.extend(model.clips().iter().map(|clip| clip.name.clone()));
+    }
+    error
 }
 
 impl Scenario {
@@ -180,6 +188,7 @@ impl Scenario {
         &self,
         group: usize,
         character: &Character,
+        model: &Model,
         world: &World,
         error: Error,
     ) -> LoadError {
@@ -197,7 +206,7 @@ impl Scenario {
                 .iter()
                 .position(|state| try_alone(state).is_err_and(|own| own == error));
             if let Some(at) = culprit {
-                let cause = format!("for group {}: {error}", group + 1);
+                let cause = format!("for group {}: {}", group + 1, with_clips_known(error, model));
                 return self.source.nested_error(["behaviour", "state"], [index, at], cause);
             }
         }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::files::ModelFormat;
+use crate::levels::Floor;
 use crate::{CourseSettings, LoadError, Loader};
 
 /// Square metres for each of those who wander over a level, and the most of them.
@@ -30,20 +31,30 @@ fn quoted_name(path: &Path, loader: &Loader) -> toml::Value {
     name.to_string_lossy().into_owned().into()
 }
 
-/// People stroll all over it.
+/// People stroll over its largest floor.
 fn of_level(path: &Path, loader: &Loader) -> Result<String, LoadError> {
     let level = loader.load_level(path, &Default::default())?;
     let inventory = level.inventory();
-    // They start on the lowest floor of the main island.
-    let lowest_floor = inventory.floors.first().map_or(0.0, |floor| floor.area);
-    let ground = inventory.islands.first().map_or(0.0, |island| island.area.min(lowest_floor));
+    let floors = inventory.floors.iter().filter(|floor| !floor.is_roof);
+    let largest =
+        floors.clone().reduce(|best, floor| if floor.area > best.area { floor } else { best });
+    let ground = inventory
+        .islands
+        .first()
+        .zip(largest)
+        .map_or(0.0, |(main, floor)| main.area.min(floor.area));
     if inventory.islands.iter().all(|island| island.area < GROUND_EACH) {
         let cause = format!("it has no {GROUND_EACH} m² of connected ground for a crowd");
         return Err(LoadError::new(path, "", cause));
     }
     let count = ((ground / GROUND_EACH) as usize).clamp(1, MOST_WANDERERS);
     let name = quoted_name(path, loader);
-    let [min, max] = level.bounds();
+    // With no height, an area is the whole of the lowest floor, even if that is a hillside.
+    let is_lowest = |floor: &&Floor| floors.clone().all(|other| other.height >= floor.height);
+    let [min, max] = level.bounds().map(|[x, z]| match largest.filter(|floor| !is_lowest(floor)) {
+        Some(floor) => vec![x, floor.height, z],
+        None => vec![x, z],
+    });
     let area = format!("{{ min = {min:?}, max = {max:?} }}");
     Ok(format!(
         "[level]\nfile = {name}\n[[group]]\ncount = {count}\narea = {area}\nwander = {area}\nbehaviour = 'stroll'"

@@ -205,9 +205,10 @@ impl Scenario {
         self.clone()
     }
 
-    /// How many steps it asks for. Default 300, or an hour's if it has exits and runs [until it is empty](Self::until_empty).
+    /// How many steps it asks for. Default 300, or an hour's if every group is to leave and it runs [until it is empty](Self::until_empty).
     pub fn ticks(&self) -> u64 {
-        if self.file.ticks.is_none() && self.until_empty() && self.has_exits() {
+        let can_empty = self.has_exits() && self.file.groups.iter().all(|group| group.leaves());
+        if self.file.ticks.is_none() && self.until_empty() && can_empty {
             return (LONGEST_EVACUATION * self.tick_rate()) as u64;
         }
         self.fixed_ticks()

@@ -216,10 +216,13 @@ impl<'a> Spawner<'a> {
                 wardrobe.map_err(|error| scenario.source.group_error(index, "one_of", error))?;
         }
         equipment.lead_in = (group.race && group.rate.is_none()).then(|| race::lead_in(&character));
+        let loaded = self.characters.all.iter().find(|loaded| loaded.character == character);
+        let model = loaded.expect("every character was found there").model.clone();
         let (world, kinds) = self.home_of(group);
         let machine = scenario.machine(index, is_substituted.then_some(&character), Some(world))?;
         let kind = kinds.find(world, &character, MachineName::of(group), &machine);
-        let kind = kind.map_err(|error| scenario.misfit(index, &character, world, error))?;
+        let kind =
+            kind.map_err(|error| scenario.misfit(index, &character, &model, world, error))?;
         Ok(Body { kind, character, equipment })
     }
 

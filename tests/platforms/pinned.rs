@@ -87,6 +87,8 @@ pub fn check(list: &str, folder: &Path, loader: &Loader) -> Result<String, Strin
     if !faults.is_empty() {
         return Err(faults.join("\n"));
     }
-    let level = SimdLevel::available().pop().unwrap_or_default();
+    let best = SimdLevel::available().pop().unwrap_or_default().to_string();
+    // On wasm32 it is chosen by the build, and is then the baseline.
+    let level = if cfg!(target_feature = "simd128") { "simd128" } else { &best };
     Ok(format!("{} runs are as pinned, on {} with {level}", list.run.len(), std::env::consts::ARCH))
 }

@@ -63,6 +63,46 @@ fn a_study_is_told_what_would_mislead_it() {
     assert_eq!(json(folder.path(), "run hall.toml --ticks 90 --radius 0.55")["unreachable"], 8);
 }
 
+/// A hall whose wall at x = 15 is so thick, and has a door of 1 m.
+fn hall_with_exit(thickness: f32, exit: &str, more: &str) -> teem::Simulation {
+    let back = 15.0 + thickness;
+    start(&format!(
+        "movement = 'pedestrian'\n[level]\noutline = {{ min = [5, 0], max = [17, 10] }}\n\
+        obstacles = [{{ min = [15, 0], max = [{back}, 4.5] }}, {{ min = [15, 5.5], max = [{back}, 10] }}]\n\
+        [[group]]\ncount = 80\narea = {{ min = [5, 0], max = [14.5, 10] }}\nexits = [{exit}]\n{more}"
+    ))
+}
+
+#[test]
+fn nobody_leaves_through_the_wall_that_an_exit_lies_against_or_behind() {
+    for (thickness, exit) in [
+        (0.2, "{ min = [15, 0], max = [17, 10] }"),
+        (0.05, "{ min = [15.05, 0], max = [15.35, 10] }"),
+        (0.01, "{ min = [15.01, 0], max = [17, 10] }"),
+    ] {
+        let mut simulation = hall_with_exit(thickness, exit, "");
+        let mut before = Vec::from_iter(simulation.positions());
+        crate::run_to_arrival(&mut simulation, 200.0, |simulation| {
+            for (before, now) in before.iter_mut().zip(simulation.positions()) {
+                if let (Some([x, _, z]), None) = (*before, now) {
+                    assert!(x > 14.9 && (4.5..5.5).contains(&z), "{exit}: left at {x}, {z}");
+                }
+                *before = now;
+            }
+        });
+    }
+}
+
+#[test]
+fn nobody_leaves_through_a_closed_door_that_an_exit_begins_in() {
+    let door = "[[barrier]]\npolygon = { min = [15, 4.5], max = [15.2, 5.5] }\nclosed = false\ntoggle_at = [15]";
+    let mut simulation = hall_with_exit(0.2, "{ min = [15, 4.5], max = [17, 5.5] }", door);
+    run(&mut simulation, 460);
+    let inside = simulation.world().len();
+    run(&mut simulation, 600);
+    assert!(inside < 80 && simulation.world().len() == inside);
+}
+
 #[test]
 fn a_run_that_is_to_go_on_until_empty_does_not_stop_after_ten_seconds() {
     let folder = folder_of(&[("hall.toml", HALL.replace("ticks = 30", "until_empty = true"))]);
@@ -98,6 +138,7 @@ fn a_level_that_is_given_as_a_scenario_gets_a_crowd_and_a_character_is_told_apar
         assert!(report["agents"].as_u64().unwrap() > 0 && report["unreachable"] == 0, "{level}");
     }
     assert_eq!(json(samples, "run yard.obj --ticks 1")["agents"], 6);
+    assert_eq!(json(samples, "inspect yard.obj --scale 0.5")["area"], 16.0);
     assert!(refusal(samples, "run arm.glb").contains("give it as --character"));
     let folder = folder_of(&[("tile.wkt", "POLYGON ((0 0, 1 0, 1 1, 0 0))")]);
     assert!(refusal(folder.path(), "run tile.wkt").contains("tile.wkt: it has no 10 m²"));
@@ -116,7 +157,11 @@ fn a_state_plays_a_clip_with_no_action_written_for_it_and_the_report_counts_stat
     let folder = folder_of(&[("a.toml", text), ("b.toml", &text.replace("'fall'", "'fal'"))]);
     let expected = serde_json::json!([{ "name": "ill", "states": { "well": 0, "down": 2 } }]);
     assert_eq!(json(folder.path(), "run a.toml")["groups"], expected);
-    assert!(refusal(folder.path(), "run b.toml").contains("no action \"fal\""));
+    assert!(refusal(folder.path(), "run b.toml").contains("the nearest is \"fall\""));
+    // A character that stands in for the group's own borrows the clip, if it is a humanoid.
+    let arm = std::path::absolute("tests/samples/arm.glb").unwrap();
+    let output = teem(folder.path(), "run a.toml --character").arg(arm).assert().success();
+    assert!(String::from_utf8_lossy(&output.get_output().stderr).contains("does without \"fall\""));
 }
 
 #[test]

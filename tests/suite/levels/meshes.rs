@@ -144,6 +144,32 @@ fn a_crowd_walks_round_a_bench_and_climbs_only_what_leaves_no_other_way() {
 }
 
 #[test]
+fn a_sill_in_a_doorway_is_stepped_over_though_there_is_a_long_way_round() {
+    let mut soup = Soup::default();
+    soup.floor([0.0; 2], [20.0, 100.0], 0.0).block([10.0, 0.0, 2.0], [10.3, 0.3, 4.0]);
+    soup.block([10.0, 0.0, 0.0], [10.3, 3.0, 2.0]).block([10.0, 0.0, 4.0], [10.3, 3.0, 95.0]);
+    let keys = "[[group]]\npositions = [[8, 3]]\nexits = [{ min = [12, 2], max = [13, 4] }]";
+    evacuate(&mut start_on(&soup, keys), 6.0);
+}
+
+#[test]
+fn wanderers_cross_a_low_wall_that_spans_their_room() {
+    let keys = "[[group]]\ncount = 20\narea = { min = [6, 0], max = [9, 12] }\nwander = { min = [0, 0], max = [20, 12] }";
+    let mut simulation = start_on(&hall_with_bench([0.0, 12.0]), keys);
+    crate::run(&mut simulation, 1500);
+    assert!(crate::places(&simulation).iter().filter(|place| place.x > 10.5).count() >= 4);
+}
+
+#[test]
+fn a_door_that_was_shut_for_a_while_sends_nobody_over_a_bench() {
+    let keys = "[[barrier]]\npolygon = { min = [16, 0], max = [16.2, 12] }\ntoggle_at = [1]\n\
+        [[group]]\ncount = 30\narea = { min = [0, 3], max = [6, 9] }\nexits = [{ min = [19, 0], max = [20, 12] }]";
+    crate::run_to_arrival(&mut start_on(&hall_with_bench([4.0, 8.0]), keys), 60.0, |simulation| {
+        assert!(simulation.positions().flatten().all(|[_, height, _]| height < 0.2));
+    });
+}
+
+#[test]
 fn a_bench_is_stepped_on_to_reach_it_to_leave_it_or_to_keep_a_direction() {
     let keys = "[[group]]\npositions = [[8, 5]]\ngoal = { min = [10.1, 4.5], max = [10.4, 5.5] }\n\
         [[group]]\npositions = [[10.25, 6.2]]\ngoal = { min = [0, 0], max = [6, 12] }\n\

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use teem_table::error::{Error, check_range, invalid, within};
 
-use super::adjacency::sides_of;
 use super::geometry::Polygon;
 use super::walkable::Access;
 use super::{Level, Mesh, with_barriers_fixed};
@@ -80,33 +79,10 @@ impl Mesh {
 
     /// What a triangle's shape multiplies its cost by: stairs take longer, and nobody wants to climb over a bench.
     fn effort(&self, triangle: u32) -> f32 {
-        if self.is_perch(triangle) {
+        if self.triangles[triangle as usize].limits & self.perch_limit != 0 {
             PERCH_TOLL
         } else {
             self.stair_length(triangle).unwrap_or(1.0)
-        }
-    }
-
-    fn is_perch(&self, triangle: u32) -> bool {
-        let sheet = self.triangles[triangle as usize].sheet as usize;
-        self.storeys.as_ref().is_some_and(|storeys| storeys.sheets[sheet].is_perch)
-    }
-
-    /// Gives benches a limit, so that their edges can be walls to those who need not climb.
-    pub(super) fn fence_perches(&mut self) {
-        let perches = Vec::from_iter(self.open_triangles().filter(|&own| self.is_perch(own)));
-        if perches.is_empty() {
-            return;
-        }
-        self.perch_limit = 1 << self.accesses.len();
-        self.accesses.push(Access::EVERYONE);
-        for &triangle in &perches {
-            self.triangles[triangle as usize].limits |= self.perch_limit;
-        }
-        let mut fan = Vec::new();
-        for (triangle, edge) in sides_of(perches.into_iter()) {
-            self.mark_corner((triangle, edge), &mut fan);
-            self.mark_near(self.edge(triangle, edge));
         }
     }
 

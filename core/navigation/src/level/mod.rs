@@ -24,6 +24,7 @@ mod mesh;
 mod near_walls;
 mod openness;
 mod outline;
+mod perches;
 mod ray;
 mod region_floor;
 mod relief;
@@ -96,8 +97,8 @@ impl PartialEq for Level {
 /// A level from an importer's mesh.
 pub fn from_mesh(mut mesh: Mesh, source: Source) -> Level {
     mesh.source = source;
-    mesh.charge_for_climbs();
     mesh.fence_perches();
+    mesh.charge_for_climbs();
     Level(Arc::new(mesh))
 }
 

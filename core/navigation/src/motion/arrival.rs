@@ -19,7 +19,7 @@ const HELD_UP: f32 = 0.6;
 /// Seconds of being held up after which a character may settle short of its goal.
 const PATIENCE: f32 = 1.5;
 /// Seconds of being held up after which it takes the edge of its goal, or steps aside even in the open.
-const RESIGNATION: f32 = 15.0;
+pub(super) const RESIGNATION: f32 = 15.0;
 /// One who has stayed within this many metres for about this many seconds steps aside at random.
 const RUT_RADIUS: f32 = 0.15;
 const RUT_TIME: f32 = 4.0;
@@ -28,12 +28,6 @@ const BREAK_ONWARD: f32 = 0.6;
 const BREAK_ASIDE: f32 = 0.3;
 /// Metres from a waypoint at which one who is held up may count it as passed.
 const WAYPOINT_SLACK: f32 = 2.0;
-/// Metres from its body within which a walker who slides to and fro is still beside its area.
-const BESIDE: f32 = 0.4;
-/// Radii across an area that has no room for a body anywhere, if it has none in its middle.
-const SMALL_AREA: f32 = 3.5;
-/// The most metres that a slide adds to a way.
-const SLIDING: f32 = 1.0;
 /// The weight of one look in the lag.
 const LAG_WEIGHT: f32 = 0.3;
 /// Seconds before the end of its way within which it may be slow because it brakes.
@@ -44,8 +38,7 @@ impl Looker<'_> {
     pub(super) fn review(&mut self, body: &Body, is_in_bounds: bool) {
         let Self { world, walker, ground, .. } = *self;
         let Walker { from, radius, .. } = walker;
-        let journey = &mut *self.journey;
-        let steering = &mut *self.steering;
+        let journey = &*self.journey;
         let region = journey.goal_region(world.planner, from.point);
         let is_on_floor = match world.mesh {
             Some(mesh) if region.height().is_none() && journey.has_area() && !journey.strolls() => {
@@ -63,7 +56,9 @@ impl Looker<'_> {
         }
         let is_at_area = journey.has_area() && is_on_floor && !is_inside;
         // One who cannot get in may slide to and fro before it, and so never stall.
-        let is_shut_out = is_at_area && journey.is_shut_out(steering, &region, &walker, ground);
+        let is_shut_out = is_at_area && self.is_shut_out(&region);
+        let journey = &mut *self.journey;
+        let steering = &mut *self.steering;
         let is_held = steering.stall > HELD_UP || is_shut_out;
         journey.held = if is_held { journey.held + INTERVAL } else { 0.0 };
         journey.measure_lag(steering, from.point);
@@ -189,37 +184,5 @@ impl Journey {
             && is_in_sight
             && steering.stall > HELD_UP
             && away < radius * (1.0 + self.held.min(1.0))
-    }
-
-    /// Whether it is up against an area that lies along a wall and so has no room to stand in.
-    fn is_shut_out(
-        &self,
-        steering: &Steering,
-        region: &Region,
-        &Walker { from, radius, .. }: &Walker,
-        ground: Option<Walkable>,
-    ) -> bool {
-        let Some(ground) = ground else { return false };
-        let away = region.distance(from.point);
-        let touches =
-            || away <= radius + 0.02 && ground.clearance(from, 2.0 * radius) < 1.1 * radius;
-        // It can circle before a small area without touching it. A large one may have room further along.
-        let circles = || {
-            let way_left = from.point.distance(steering.aim.into()) + steering.rest;
-            (region.bounds.max - region.bounds.min).max_element() < SMALL_AREA * radius
-                && steering.aim_kind == aim::POINT
-                && way_left < 2.0 * radius + SLIDING
-                && away < radius + BESIDE
-        };
-        let has_room = || {
-            let entry = region.deep_entry(from.point, 1.5 * radius);
-            ground.locate(entry, Some(ground.height(from)), 0.0).is_some_and(|place| {
-                // An exit that has room is not taken through the wall beside it.
-                ground.is_allowed(place.triangle)
-                    && ground.clearance(place, radius) >= radius
-                    && (self.held < RESIGNATION || self.mode == mode::LEAVE)
-            })
-        };
-        (touches() || circles()) && !has_room()
     }
 }

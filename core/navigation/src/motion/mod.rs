@@ -1,6 +1,7 @@
 //! Turns goals into wanted velocities, and chosen velocities into motion.
 
 mod arrival;
+mod cramped;
 pub mod detour;
 mod glide;
 pub mod ground;
