@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 use teem::levels::{Ground, Link};
-use teem::movement::Progress;
+use teem::movement::{Progress, Region, Route};
 use teem::{
     Area, BarrierId, Character, Command, Goal, Handle, Level, Machine, SimdLevel, Spawn, World,
     WorldSettings,
@@ -173,7 +173,7 @@ fn once_the_changes_stop_everyone_who_has_a_way_arrives_and_the_rest_are_told() 
 
 #[test]
 fn a_goal_that_is_mostly_inside_a_wall_is_reached_by_a_body_too_broad_to_enter_it() {
-    for seed in 0..40 {
+    for seed in 0..80 {
         let mut random = Random(seed);
         let turn = Vec2::from_angle(random.between(0.0, 1.5));
         let block = [[0.0, -3.0], [2.0, -3.0], [2.0, 3.0], [0.0, 3.0]];
@@ -185,7 +185,13 @@ fn a_goal_that_is_mostly_inside_a_wall_is_reached_by_a_body_too_broad_to_enter_i
         world.add_barrier(&block, None, true).unwrap();
         let kind = world.add_kind(&Character::person(), &Machine::travel()).unwrap();
         let middle = turn.rotate(Vec2::new(random.between(0.0, 0.2), random.between(-3.0, 3.0)));
-        let exit = Goal::Exit(area_at([middle.x, 0.0, middle.y], 0.3));
+        let exit = if seed % 2 == 0 {
+            Goal::Exit(area_at([middle.x, 0.0, middle.y], 0.3))
+        } else {
+            let strip = [[-0.2, -2.0], [0.5, -2.0], [0.5, 2.0], [-0.2, 2.0]];
+            let strip = Region::polygon(&strip.map(|corner| turn.rotate(corner.into()).to_array()));
+            Goal::Route(world.add_route(&Route::new().to(strip.unwrap()).then_leave()).unwrap())
+        };
         let start = [-6.0, 0.0, random.between(-6.0, 6.0)];
         world.spawn(kind, [Spawn::at(start).radius(0.43).goal(exit)]).unwrap();
         (0..30 * 20).for_each(|_| world.step(1.0 / 30.0).unwrap());

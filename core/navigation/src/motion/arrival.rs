@@ -7,6 +7,7 @@ use teem_simd::maths::sin_cos;
 use teem_table::body::Body;
 use teem_table::random::Random;
 
+use super::cramped::is_small;
 use super::journey::{INTERVAL, Journey, Note, PARKED, Walker, flag, mode};
 use super::look::Looker;
 use super::{Steering, aim};
@@ -28,6 +29,8 @@ const BREAK_ONWARD: f32 = 0.6;
 const BREAK_ASIDE: f32 = 0.3;
 /// Metres from a waypoint at which one who is held up may count it as passed.
 const WAYPOINT_SLACK: f32 = 2.0;
+/// The share of its speed above which one who is up against its area is sliding along it.
+const SLIDING: f32 = 0.3;
 /// The weight of one look in the lag.
 const LAG_WEIGHT: f32 = 0.3;
 /// Seconds before the end of its way within which it may be slow because it brakes.
@@ -55,11 +58,13 @@ impl Looker<'_> {
             return;
         }
         let is_at_area = journey.has_area() && is_on_floor && !is_inside;
-        // One who cannot get in may slide to and fro before it, and so never stall.
         let is_shut_out = is_at_area && self.is_shut_out(&region);
         let journey = &mut *self.journey;
         let steering = &mut *self.steering;
-        let is_held = steering.stall > HELD_UP || is_shut_out;
+        // One who cannot get in may circle before a small area or slide along a large one, and so never stall.
+        let slides = step > SLIDING * steering.free_speed() * world.dt;
+        let is_futile = is_shut_out && (slides || is_small(&region, radius));
+        let is_held = steering.stall > HELD_UP || is_futile;
         journey.held = if is_held { journey.held + INTERVAL } else { 0.0 };
         journey.measure_lag(steering, from.point);
         if journey.mode == mode::PARK {
@@ -178,9 +183,9 @@ impl Journey {
             return true;
         }
         // Several who close on an area smaller than themselves keep each other out of it.
-        let is_small = (area.max - area.min).max_element() < 2.0 * radius;
+        let is_narrow = (area.max - area.min).max_element() < 2.0 * radius;
         self.mode == mode::LEAVE
-            && is_small
+            && is_narrow
             && is_in_sight
             && steering.stall > HELD_UP
             && away < radius * (1.0 + self.held.min(1.0))

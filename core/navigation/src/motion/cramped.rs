@@ -19,6 +19,10 @@ const AT_HAND: f32 = 1.0;
 /// Radii from that point at which a larger area is tried for room.
 const PROBES: [f32; 3] = [1.0, 2.0, 4.0];
 
+pub(super) fn is_small(region: &Region, radius: f32) -> bool {
+    (region.bounds.max - region.bounds.min).max_element() < SMALL_AREA * radius
+}
+
 /// The place at a point, if no wall is on the line to it.
 fn in_sight(ground: &Walkable, from: Place, point: Vec2) -> Option<Place> {
     let sweep = ground.sweep(from, point, Girth::POINT, SIGHT);
@@ -27,14 +31,14 @@ fn in_sight(ground: &Walkable, from: Place, point: Vec2) -> Option<Place> {
 
 /// Whether a body can stand in an area, in sight of a place in it. An exit that begins in a doorway has no room beside
 /// the jamb, but has in the middle.
-fn has_room(ground: &Walkable, region: &Region, place: Place, radius: f32, is_small: bool) -> bool {
+fn has_room(ground: &Walkable, region: &Region, place: Place, radius: f32) -> bool {
     let fits = |point: Vec2| {
         in_sight(ground, place, point).is_some_and(|own| ground.clearance(own, radius) >= radius)
     };
     let ways = [-1.0, 0.0, 1.0].into_iter().flat_map(|x| [-1.0, 0.0, 1.0].map(|z| Vec2::new(x, z)));
     let mut probes = ways.flat_map(|way| PROBES.map(|radii| place.point + way * radii * radius));
     fits(region.deep_entry(place.point, 1.5 * radius))
-        || !is_small && probes.any(|point| fits(region.entry(point)))
+        || !is_small(region, radius) && probes.any(|point| fits(region.entry(point)))
 }
 
 impl Looker<'_> {
@@ -42,9 +46,8 @@ impl Looker<'_> {
     pub(super) fn is_shut_out(&mut self, region: &Region) -> bool {
         let Some(ground) = self.ground else { return false };
         let Walker { from, radius, .. } = self.walker;
-        let is_small = (region.bounds.max - region.bounds.min).max_element() < SMALL_AREA * radius;
         let away = region.distance(from.point) - radius;
-        let is_against = if is_small {
+        let is_against = if is_small(region, radius) {
             away < CIRCLING
         } else {
             away <= TOUCHING && ground.clearance(from, 2.0 * radius) < 1.1 * radius
@@ -61,6 +64,6 @@ impl Looker<'_> {
             return false;
         };
         let has_given_up = self.journey.held >= RESIGNATION && self.journey.mode != mode::LEAVE;
-        has_given_up || !has_room(&ground, region, place, radius, is_small)
+        has_given_up || !has_room(&ground, region, place, radius)
     }
 }

@@ -193,13 +193,6 @@ impl Looker<'_> {
             return self.ask(flag::IS_URGENT);
         }
         let was_lost = self.journey.lost != 0;
-        if was_lost && !is_lost && self.journey.has(flag::CLIMBS) {
-            // It was a door, and no bench, that shut it in.
-            self.journey.set_flags(flag::CLIMBS, false);
-            self.journey.lost = 0;
-            self.journey.drop_way();
-            return self.ask(flag::IS_URGENT);
-        }
         let reach = REACH_RADII * self.walker.radius + REACH_METRES;
         let is_there = bearing
             .is_some_and(|own| own.rest == 0.0 && own.aim.distance(self.walker.from.point) < reach);

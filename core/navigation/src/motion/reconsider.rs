@@ -60,6 +60,7 @@ impl Looker<'_> {
     pub fn allow_for_changes(&mut self, ground: &Walkable) {
         let Walker { from, radius, .. } = self.walker;
         let planner = self.world.planner;
+        let climbs = self.journey.has(flag::CLIMBS);
         let Some(way) = self.own_way() else { return };
         if way.barred != u32::from(ground.barred) {
             return self.journey.drop_way();
@@ -70,6 +71,12 @@ impl Looker<'_> {
         let (doors, is_recut) = planner.changes_since(way.revision);
         way.revision = planner.revision();
         let has_hope = way.shut & doors != 0;
+        if climbs && (has_hope || way.ending == ending::NONE) {
+            // It may have been a door, and no bench, that shut it in.
+            self.journey.set_flags(flag::CLIMBS, false);
+            self.ground = self.journey.ground(&self.walker, self.world);
+            return self.journey.drop_way();
+        }
         if way.ending == ending::NONE {
             // It cannot know all that might help it, as a barrier beside a gap may be what narrows that.
             if has_hope {
