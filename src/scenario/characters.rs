@@ -208,7 +208,7 @@ fn borrow_clips(model: &mut Model, actions: &mut Vec<Action>) -> Vec<String> {
 fn missing_actions(
     played: &BTreeSet<&str>,
     model: &Model,
-    settings: &CharacterSettings,
+    group: &Group,
     character: &Character,
     may_borrow: bool,
 ) -> Vec<Action> {
@@ -217,7 +217,7 @@ fn missing_actions(
     let is_clip = |name: &&str| {
         has(model, name)
             || may_borrow && has(&Model::person(), name)
-            || settings.animations.iter().any(|animation| animation.name == *name)
+            || group.animations.iter().any(|animation| animation.name == *name)
     };
     let missing = played.iter().copied().filter(is_missing).filter(is_clip);
     missing.map(|name| Action::queued(name, name).hold()).collect()
@@ -355,8 +355,7 @@ impl Characters {
         let same_settings =
             || same_files().filter(|loaded| loaded.settings == settings && loaded.items == items);
         let has_enough = |loaded: &&LoadedCharacter| {
-            missing_actions(&played, &loaded.model, &settings, &loaded.character, may_borrow)
-                .is_empty()
+            missing_actions(&played, &loaded.model, group, &loaded.character, may_borrow).is_empty()
         };
         if let Some(loaded) = same_settings().find(has_enough) {
             return Ok(loaded.character.clone());
@@ -408,7 +407,7 @@ impl Characters {
         let mut character =
             if is_plain_person { Character::person() } else { bake(&model, &armed)? };
         // Only now is it known which actions it has been given automatically.
-        let mut missing = missing_actions(&played, &model, &settings, &character, may_borrow);
+        let mut missing = missing_actions(&played, &model, group, &character, may_borrow);
         if may_borrow {
             warnings.extend(borrow_clips(&mut model, &mut missing));
         }
