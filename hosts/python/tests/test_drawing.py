@@ -178,7 +178,7 @@ def test_a_damaged_drawing_is_read_or_refused_with_its_name():
     values = range(lines.index("BLOCKS") + 2, lines.index("OBJECTS"), 2)
     damage = ["0", "-1", "1e-9", "1e9", "1e308", "nan", "inf", "32767", "", "PILLAR", "LINE"]
     refusals = 0
-    seeds = range(int(os.environ.get("TEEM_SEEDS", 200)))
+    seeds = range(int(os.environ.get("TEEM_SEEDS", "200")))
     for seed in seeds:
         draws = random.Random(seed)
         damaged = lines.copy()

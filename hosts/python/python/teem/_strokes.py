@@ -14,6 +14,8 @@ from ._errors import LoadError
 _CHORD_ERROR = 0.005
 # Metres from the origin beyond which nothing is a plan on Earth, whatever its grid.
 _FURTHEST = 1e8
+# Metres across all of Teem's ground. A larger curve would only take long to cut into pieces.
+_WIDEST = 40_000
 # Blocks within blocks multiply, so that a small file could stand for any number.
 _MOST_ENTITIES = 2_000_000
 _DEEPEST = 32
@@ -114,6 +116,8 @@ def _strokes_of(entity: Any, metres: float) -> Iterator[Stroke]:
         controls = np.array(path.control_vertices(), dtype=float).reshape(-1, 3)
         if not (np.abs(controls) * metres < _FURTHEST).all():
             raise ValueError(f"a {kind} has a point that is no number, or is too far away")
+        if len(controls) and np.ptp(controls[:, :2], axis=0).max() * metres > _WIDEST:
+            raise ValueError(f"a {kind} is over {_WIDEST // 1000} km across; check the `units`")
         points = np.array([vertex.vec2 for vertex in path.flattening(_CHORD_ERROR / metres)])
         if len(points) > 1 and np.ptp(points, axis=0).any():
             yield Stroke(points * metres, _width_of(entity) * metres)
