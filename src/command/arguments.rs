@@ -333,6 +333,9 @@ pub struct PathArguments {
     /// Keep this far from walls
     #[arg(long, value_name = "METRES", default_value_t = 0.0)]
     pub radius: f32,
+    /// Metres in a unit of the level's file
+    #[arg(long, value_name = "METRES")]
+    pub scale: Option<f32>,
     /// Give up on paths longer than this
     #[arg(long, value_name = "METRES")]
     pub limit: Option<f32>,

@@ -2,19 +2,26 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use teem::{Error, Level, LevelSettings, Loader, PathSettings, Scenario};
 
 use crate::arguments::PathArguments;
 use crate::output::{Report, number, warn, without_minus_zero};
 
-fn open(file: &Path, loader: &Loader) -> Result<Level> {
+fn open(file: &Path, scale: Option<f32>, loader: &Loader) -> Result<Level> {
     if !teem_formats::has_extension(file, &["toml"])
         && file.to_str().and_then(Scenario::built_in).is_none()
     {
-        return Ok(loader.load_level(file, &LevelSettings::default())?);
+        let mut settings = LevelSettings::default();
+        settings.scale = scale.unwrap_or(settings.scale);
+        return Ok(loader.load_level(file, &settings)?);
     }
+    ensure!(
+        scale.is_none(),
+        "{}: --scale is for a level's file; a scenario has its own",
+        file.display()
+    );
     crate::run::open(Some(file), loader)?
         .level()?
         .with_context(|| format!("{}: the scenario has no level", file.display()))
@@ -22,7 +29,7 @@ fn open(file: &Path, loader: &Loader) -> Result<Level> {
 
 pub fn command(arguments: &PathArguments) -> Result<Report> {
     let file = arguments.level.display();
-    let level = open(&arguments.level, &arguments.roots.loader())?;
+    let level = open(&arguments.level, arguments.scale, &arguments.roots.loader())?;
     level.warnings().iter().for_each(warn);
     let ground = |what: &str, (point, height): ([f32; 2], Option<f32>)| {
         level.ground(point, height).with_context(|| {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use teem::studies::{Statistics, Study};
 use teem::{Scenario, Simulation};
 use teem_formats::FileKind;
@@ -106,6 +106,23 @@ impl Rows {
     }
 }
 
+/// Adds how many of each group end in each of its states, and returns that as JSON.
+fn add_states(rows: &mut Rows, reports: &[Report]) -> Vec<Value> {
+    let mut groups = Vec::new();
+    for (index, group) in reports[0].json["groups"].as_array().into_iter().flatten().enumerate() {
+        let name = group["name"].as_str().unwrap_or_default();
+        let mut states = Map::new();
+        for (state, _) in group["states"].as_object().into_iter().flatten() {
+            let count = |report: &Report| report.json["groups"][index]["states"][state].as_f64();
+            let counts = reports.iter().map(|report| count(report).unwrap_or_default() as f32);
+            let figure = rows.add(&format!("group {name}: {state}"), Statistics::of(counts));
+            states.insert(state.clone(), figure);
+        }
+        groups.push(json!({ "name": name, "states": states }));
+    }
+    groups
+}
+
 fn report(scenario: &Scenario, study: &Study, reports: Vec<Report>) -> Report {
     let [first, last] = [0, study.runs.len() - 1].map(|index| &study.runs[index]);
     let mut rows = Rows(vec![
@@ -146,6 +163,7 @@ fn report(scenario: &Scenario, study: &Study, reports: Vec<Report>) -> Report {
             "max": rows.add(&format!("zone {name}: peak density (people/m²)"), max),
         }));
     }
+    let groups = add_states(&mut rows, &reports);
     let unfinished = study.runs.iter().filter(|run| {
         scenario.has_exits()
             && run.records.moments().last().is_some_and(|end| end.inside + end.to_come > 0)
@@ -173,6 +191,7 @@ fn report(scenario: &Scenario, study: &Study, reports: Vec<Report>) -> Report {
         "density": density,
         "lines": lines,
         "zones": zones,
+        "groups": groups,
     });
     Report { json: json!({ "runs": runs, "summary": summary }), lines: rows.0, failed }
 }

@@ -3,9 +3,9 @@
 use serde::Serialize;
 use toml::{Table, Value};
 
-use super::Scenario;
 use super::schema::Group;
 use super::source::Source;
+use super::{Scenario, implied};
 use crate::LoadError;
 
 /// A dotted key, and its new value, or none to leave it out.
@@ -76,6 +76,9 @@ impl Scenario {
             let key = key.into();
             let value = value.map(Value::try_from).transpose();
             let value = value.map_err(|error| self.refuse_key(&key, error))?;
+            if value.is_none() {
+                self.check_known(&key)?;
+            }
             changes.push((key, value));
         }
         let changed = self.with_changes(&changes)?;
@@ -88,11 +91,35 @@ impl Scenario {
         Ok(changed)
     }
 
+    /// To leave out a key that is misspelt would change nothing, and nobody would notice.
+    fn check_known(&self, key: &str) -> Result<(), LoadError> {
+        match self.edited(&[(key.into(), Some(Table::new().into()))]) {
+            Err(error) if error.cause.starts_with("unknown key") => Err(error),
+            _ => Ok(()),
+        }
+    }
+
     fn refuse_key(&self, key: &str, cause: impl std::fmt::Display) -> LoadError {
         LoadError::new(self.path(), "", format!("`{key}` cannot be set: {cause}"))
     }
 
     pub(super) fn with_changes(&self, changes: &[Change]) -> Result<Self, LoadError> {
+        let changed = self.edited(changes)?;
+        let is_in_level = |(key, _): &Change| key.split('.').next() == Some("level");
+        let Self { source, file, .. } = &changed;
+        match &file.level {
+            // The crowd was fitted to the level as it was.
+            Some(keys) if self.is_of_level && changes.iter().any(is_in_level) => {
+                let text =
+                    implied::of_level(self.path(), &keys.build(file, source)?, &source.loader)?;
+                let fitted = Self::of_source(Source { text, ..source.clone() })?;
+                Self { is_of_level: true, ..fitted }.edited(&changed.changes)
+            }
+            _ => Ok(changed),
+        }
+    }
+
+    fn edited(&self, changes: &[Change]) -> Result<Self, LoadError> {
         if changes.is_empty() {
             return Ok(self.clone());
         }
@@ -108,6 +135,7 @@ impl Scenario {
             changes: [&self.changes, changes].concat(),
             default_agents: self.default_agents,
             is_built_in: self.is_built_in,
+            is_of_level: self.is_of_level,
             ..Self::of_source(source)?
         })
     }

@@ -128,7 +128,9 @@ impl Scenario {
     pub fn behaviours(&self) -> impl Iterator<Item = (&str, Machine)> {
         let behaviours = self.file.behaviours.iter().enumerate();
         behaviours.filter_map(|(index, keys)| {
-            Some((keys.name.as_str(), self.own_machine(index, None, None).ok()?))
+            let machine = self.own_machine(index, None, None).ok()?;
+            let columns = self.file.columns.iter().map(|column| column.name.clone());
+            Some((keys.name.as_str(), machine.with_column_names(columns)))
         })
     }
 

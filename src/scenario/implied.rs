@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use teem_formats::has_extension;
+
 use crate::files::ModelFormat;
 use crate::levels::Floor;
-use crate::{CourseSettings, LoadError, Loader};
+use crate::{CourseSettings, Level, LoadError, Loader};
 
 /// Square metres for each of those who wander over a level, and the most of them.
 const GROUND_EACH: f32 = 10.0;
@@ -12,16 +14,19 @@ const MOST_WANDERERS: usize = 2000;
 
 /// The text of the scenario that a path stands for, unless it is a scenario file itself.
 pub(super) fn text_of(path: &Path, loader: &Loader) -> Result<Option<String>, LoadError> {
-    let extension = path.extension().unwrap_or_default();
-    let is_level = ["map", "obj", "wkt"].iter().any(|own| extension.eq_ignore_ascii_case(own))
-        || ModelFormat::of(path).is_some();
-    if loader.is_folder(path) {
+    if is_level(path, loader) {
+        of_level(path, &loader.load_level(path, &Default::default())?, loader).map(Some)
+    } else if loader.is_folder(path) {
         of_folder(path, loader).map(Some)
-    } else if is_level {
-        of_level(path, loader).map(Some)
     } else {
         Ok(None)
     }
+}
+
+/// Whether a path that is given as a scenario is a level's file.
+pub(super) fn is_level(path: &Path, loader: &Loader) -> bool {
+    let has_format = has_extension(path, &["map", "obj", "wkt"]) || ModelFormat::of(path).is_some();
+    has_format && !loader.is_folder(path)
 }
 
 /// What a scenario in its place would call it.
@@ -32,8 +37,7 @@ fn quoted_name(path: &Path, loader: &Loader) -> toml::Value {
 }
 
 /// People stroll over its largest floor.
-fn of_level(path: &Path, loader: &Loader) -> Result<String, LoadError> {
-    let level = loader.load_level(path, &Default::default())?;
+pub(super) fn of_level(path: &Path, level: &Level, loader: &Loader) -> Result<String, LoadError> {
     let inventory = level.inventory();
     let floors = inventory.floors.iter().filter(|floor| !floor.is_roof);
     let largest =

@@ -66,6 +66,8 @@ pub struct Scenario {
     /// The size of a built-in scenario, whose counts are only proportions.
     default_agents: Option<usize>,
     is_built_in: bool,
+    /// Whether it stands for a level's file, and so has a crowd that follows from the level.
+    is_of_level: bool,
     /// The text of a built-in scenario with true counts, once it has been asked for.
     counted_text: OnceLock<String>,
 }
@@ -90,7 +92,7 @@ impl Scenario {
         let mut source = Source::new(&text, path);
         source.loader = loader.clone();
         source.has_lines = has_lines;
-        Self::of_source(source)
+        Ok(Self { is_of_level: implied::is_level(path, loader), ..Self::of_source(source)? })
     }
 
     /// Reads TOML text. `path` names it in errors, and paths in it are relative to that.
@@ -108,6 +110,7 @@ impl Scenario {
             changes: Vec::new(),
             default_agents: None,
             is_built_in: false,
+            is_of_level: false,
             counted_text: OnceLock::new(),
         };
         scenario.check_logic()?;

@@ -30,7 +30,7 @@ impl std::fmt::Debug for Placer {
 /// The radius of the circle round a character, whose own radius is this.
 pub(super) fn room_taken(world: &World, handle: Handle, radius: f32) -> f32 {
     match world.hull(handle) {
-        Ok(Some(hull)) => glam::Vec2::from(hull.size()).length() / 2.0,
+        Ok(Some(hull)) => hull.outer_radius(),
         _ => radius,
     }
 }

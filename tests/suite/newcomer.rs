@@ -121,6 +121,8 @@ fn a_value_that_is_set_on_the_command_line_is_as_if_the_file_had_it() {
     assert_eq!(hash(&format!("run hall.toml {set}")), hash("run edited.toml"));
     for (set, cause) in [
         ("group.0.sped=1", "speed"),
+        ("group.0.sped=", "speed"),
+        ("tiks=", "ticks"),
         ("group.1.count=1", "no item 1"),
         ("level.outline=[1,", "--set"),
         ("count", "write it like"),
@@ -139,6 +141,9 @@ fn a_level_that_is_given_as_a_scenario_gets_a_crowd_and_a_character_is_told_apar
     }
     assert_eq!(json(samples, "run yard.obj --ticks 1")["agents"], 6);
     assert_eq!(json(samples, "inspect yard.obj --scale 0.5")["area"], 16.0);
+    assert_eq!(json(samples, "run yard.obj --ticks 1 --set level.scale=2")["agents"], 25);
+    let counted = "run yard.obj --ticks 1 --set group.0.count=9 --set level.scale=2";
+    assert_eq!(json(samples, counted)["agents"], 9);
     assert!(refusal(samples, "run arm.glb").contains("give it as --character"));
     let folder = folder_of(&[("tile.wkt", "POLYGON ((0 0, 1 0, 1 1, 0 0))")]);
     assert!(refusal(folder.path(), "run tile.wkt").contains("tile.wkt: it has no 10 m²"));
@@ -157,11 +162,36 @@ fn a_state_plays_a_clip_with_no_action_written_for_it_and_the_report_counts_stat
     let folder = folder_of(&[("a.toml", text), ("b.toml", &text.replace("'fall'", "'fal'"))]);
     let expected = serde_json::json!([{ "name": "ill", "states": { "well": 0, "down": 2 } }]);
     assert_eq!(json(folder.path(), "run a.toml")["groups"], expected);
+    let study = json(folder.path(), "run a.toml --runs 2");
+    assert_eq!(study["summary"]["groups"][0]["states"]["down"]["mean"], 2.0);
     assert!(refusal(folder.path(), "run b.toml").contains("the nearest is \"fall\""));
     // A character that stands in for the group's own borrows the clip, if it is a humanoid.
     let arm = std::path::absolute("tests/samples/arm.glb").unwrap();
     let output = teem(folder.path(), "run a.toml --character").arg(arm).assert().success();
     assert!(String::from_utf8_lossy(&output.get_output().stderr).contains("does without \"fall\""));
+}
+
+#[test]
+fn a_behaviour_is_shown_with_the_names_of_the_columns_that_it_tests() {
+    let text = "[[column]]\nname = 'thirst'\n[[column]]\nname = 'health'\n\
+        [[behaviour]]\nname = 'mortal'\nany = [{ column = 'health', below = 1, to = 'dead' }]\n\
+        state = [{ name = 'well' }, { name = 'dead' }]\n\
+        [[group]]\npositions = [[0, 0]]\nbehaviour = 'mortal'";
+    let folder = folder_of(&[("a.toml", text)]);
+    let output = teem(folder.path(), "inspect a.toml --graphviz a.dot").assert().success();
+    assert!(String::from_utf8_lossy(&output.get_output().stdout).contains("health below 1"));
+    let graph = std::fs::read_to_string(folder.path().join("a.dot")).unwrap();
+    assert!(graph.contains(r#"[label="health below 1"#), "{graph}");
+}
+
+#[test]
+fn a_path_is_found_in_a_level_of_other_units() {
+    let samples = Path::new("tests/samples");
+    let path = json(samples, "path hall.wkt --from 2,8 --to 18,8 --scale 2");
+    // By the corners (8, 4) and (12, 4) of the hole.
+    let shortest = 2.0 * 6.0_f64.hypot(4.0) + 4.0;
+    assert!((path["length"].as_f64().unwrap() - shortest).abs() < 0.01, "{path}");
+    assert!(refusal(samples, "path city --from 0,0 --to 1,1 --scale 2").contains("--scale"));
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn changed_keys_run_as_the_edited_file_does() {
         ("group.0.speed.mean", Some(json!(1.1))),
         ("group.0.speed.deviation", Some(json!(0.2))),
         ("group.staff.positions.1", None),
-        ("camera.position", None),
+        ("camera.eye", None),
     ];
     let edited = format!("movement = {{ preset = 'pedestrian', keep_right = -0.2 }}\n{HALL}")
         .replace("count = 6", "count = 9\nspeed = { mean = 1.1, deviation = 0.2 }")

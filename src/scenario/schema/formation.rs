@@ -164,9 +164,9 @@ pub struct HullKeys {
     #[serde(default)]
     shape: HullShape,
     /// Metres.
-    pub width: f32,
+    width: f32,
     /// Metres, along its heading.
-    pub length: f32,
+    length: f32,
 }
 
 impl HullKeys {

@@ -140,7 +140,8 @@ fn a_world_that_keeps_changing_repeats_on_any_threads_and_through_snapshots() {
 
 #[test]
 fn once_the_changes_stop_everyone_who_has_a_way_arrives_and_the_rest_are_told() {
-    for seed in seeds() {
+    // In the last, a way among slivers is one that no body can keep to.
+    for seed in seeds().chain([246]) {
         let mut random = Random(seed);
         let level = level(&mut random);
         let mut world = world(&level, 1, SimdLevel::Auto, 250_000);

@@ -53,6 +53,12 @@ impl Hull {
         self.core.min_element() + self.rounding
     }
 
+    /// The radius of the smallest circle round it.
+    #[doc(hidden)]
+    pub fn outer_radius(&self) -> f32 {
+        self.core.length() + self.rounding
+    }
+
     /// Refuses a side that is out of range, as spawning with it would.
     pub fn check(&self) -> Result<(), Error> {
         let [width, length] = self.size();

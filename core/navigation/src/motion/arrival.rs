@@ -1,18 +1,14 @@
-//! Whether a character has got to its area, or is getting nowhere.
-
-use std::f32::consts::PI;
+//! Whether a character has got to its area.
 
 use glam::Vec2;
-use teem_simd::maths::sin_cos;
 use teem_table::body::Body;
-use teem_table::random::Random;
 
 use super::cramped::is_small;
 use super::journey::{INTERVAL, Journey, Note, PARKED, Walker, flag, mode};
 use super::look::Looker;
 use super::{Steering, aim};
-use crate::level::{Place, Walkable, same_floor};
-use crate::route::{LEAST_REST, Region, Then};
+use crate::level::same_floor;
+use crate::route::{Region, Then};
 
 /// The stall beyond which a character is held up.
 const HELD_UP: f32 = 0.6;
@@ -21,12 +17,6 @@ const HELD_UP: f32 = 0.6;
 const PATIENCE: f32 = 1.5;
 /// Seconds of being held up after which it takes the edge of its goal, or steps aside even in the open.
 pub(super) const RESIGNATION: f32 = 15.0;
-/// One who has stayed within this many metres for about this many seconds steps aside at random.
-const RUT_RADIUS: f32 = 0.15;
-const RUT_TIME: f32 = 4.0;
-/// Metres onward and aside of the step of one who is cornered.
-const BREAK_ONWARD: f32 = 0.6;
-const BREAK_ASIDE: f32 = 0.3;
 /// Metres from a waypoint at which one who is held up may count it as passed.
 const WAYPOINT_SLACK: f32 = 2.0;
 /// The share of its speed above which one who is up against its area is sliding along it.
@@ -96,41 +86,7 @@ impl Looker<'_> {
             }
             _ => {}
         }
-        self.go_on();
-    }
-
-    /// Looks along its way, or steps out of a rut.
-    fn go_on(&mut self) {
-        let journey = &mut *self.journey;
-        let steering = &mut *self.steering;
-        let here = self.walker.from.point;
-        // The first look is at once, and the rest are spread over the ticks.
-        let mut random = Random(steering.random);
-        journey.countdown = INTERVAL * random.between(0.7, 1.2);
-        let is_in_rut = journey.is_in_rut(steering, self.walker.from, self.ground);
-        let aside = is_in_rut.then(|| sin_cos(random.between(-PI, PI)));
-        steering.random = random.0;
-        match aside {
-            // Nothing that is symmetric or wedged survives this for long.
-            Some((x, z)) => {
-                let (onward, distance) = (Vec2::from(steering.aim) - here).normalize_and_length();
-                steering.rest += distance;
-                steering.aim = (here + Vec2::new(x, z)).into();
-                // One who has been driven into a dead end cannot give way, so for this step it takes the right of way,
-                // which goes to whoever has least left to walk.
-                if journey.held > RESIGNATION {
-                    steering.rest = LEAST_REST;
-                    steering.aim =
-                        (here + onward * BREAK_ONWARD + Vec2::new(x, z) * BREAK_ASIDE).into();
-                }
-                steering.run_out = 0.0;
-                journey.countdown = 3.0 * journey.countdown + 0.2;
-                journey.rut[2] = 0.0;
-            }
-            None => self.look(),
-        }
-        self.journey.pause =
-            (self.journey.pause - self.journey.countdown.max(self.world.dt)).max(0.0);
+        self.go_on(body);
     }
 }
 
@@ -145,24 +101,6 @@ impl Journey {
         let lag = self.lag + (lost.clamp(0.0, 1.0) - self.lag) * LAG_WEIGHT;
         // It would otherwise decay through the denormals, which are slow.
         self.lag = if lag < 1e-3 { 0.0 } else { lag };
-    }
-
-    /// Whether it has been trying to walk for some time, and got nowhere.
-    fn is_in_rut(&mut self, steering: &Steering, from: Place, ground: Option<Walkable>) -> bool {
-        let [x, z, seconds] = self.rut;
-        let pace = steering.free_speed();
-        let tries = steering.aim_kind == aim::POINT
-            && pace * RUT_TIME > 4.0 * RUT_RADIUS
-            && from.point.distance(steering.aim.into()) + steering.run_out > RUT_RADIUS;
-        self.rut = if tries && from.point.distance(Vec2::new(x, z)) < RUT_RADIUS {
-            [x, z, seconds + INTERVAL]
-        } else {
-            [from.point.x, from.point.y, 0.0]
-        };
-        // In the open, a jam mostly works loose by itself.
-        self.rut[2] > RUT_TIME
-            && (self.rut[2] > RESIGNATION
-                || ground.is_some_and(|ground| ground.clearance(from, 1.0) < 1.0))
     }
 
     /// Whether it counts as at its area without being in it.

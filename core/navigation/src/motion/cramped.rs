@@ -36,7 +36,9 @@ fn has_room(ground: &Walkable, region: &Region, place: Place, radius: f32) -> bo
         in_sight(ground, place, point).is_some_and(|own| ground.clearance(own, radius) >= radius)
     };
     let ways = [-1.0, 0.0, 1.0].into_iter().flat_map(|x| [-1.0, 0.0, 1.0].map(|z| Vec2::new(x, z)));
-    let mut probes = ways.flat_map(|way| PROBES.map(|radii| place.point + way * radii * radius));
+    let outward = ways.filter(|&way| way != Vec2::ZERO);
+    let around = outward.flat_map(|way| PROBES.map(|radii| place.point + way * radii * radius));
+    let mut probes = around.chain([place.point]);
     fits(region.deep_entry(place.point, 1.5 * radius))
         || !is_small(region, radius) && probes.any(|point| fits(region.entry(point)))
 }

@@ -92,6 +92,8 @@ row! {
         held: f32,
         /// Where it was when it last got anywhere, and the seconds since.
         rut: [f32; 3],
+        /// The last position that it has not yet got well away from, and the metres that it has walked since it was there.
+        circuit: [f32; 4],
         /// The share of its speed that it has lost lately.
         lag: f32,
         /// If its stroll ends at a wall or at the edge of its range, the way back in from there.
@@ -219,6 +221,7 @@ impl Journey {
         self.request = 0;
         self.changes = 0;
         self.distance = 0.0;
+        self.circuit[3] = 0.0;
         self.lost = 0;
         self.mode = match stage.then {
             Then::Stop => mode::STOP,

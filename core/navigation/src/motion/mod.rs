@@ -12,6 +12,7 @@ mod reconsider;
 pub mod reference;
 pub mod review;
 pub mod slot;
+mod stuck;
 #[cfg(test)]
 mod tests;
 mod wander;

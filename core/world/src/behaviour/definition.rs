@@ -118,6 +118,8 @@ pub struct Machine {
     pub(crate) energy: Option<Energy>,
     /// What its bits are called, if it is an item's.
     pub(crate) bit_names: &'static [&'static str],
+    /// What the columns that it tests are called, by their index, if it has been told.
+    pub(crate) column_names: Arc<[String]>,
 }
 
 struct Baker<'a> {
@@ -378,6 +380,7 @@ impl Machine {
             carries_remainder: false,
             energy: None,
             bit_names: &[],
+            column_names: Arc::default(),
         })
     }
 

@@ -6,7 +6,6 @@ use std::fmt::{self, Write};
 use super::definition::{BakedState, reachable};
 use super::reference::{Hooks, Update};
 use super::{Arrival, ENTRY_LIMIT, Gauge, Input, Machine, Passage, Run};
-use crate::extensions::HostColumn;
 use crate::{Error, Handle, World};
 
 /// The most inputs whose combinations are all tried in the search for loops.
@@ -35,10 +34,10 @@ impl World {
     pub fn inputs(&self, handle: Handle) -> Result<Vec<(String, bool)>, Error> {
         let (table, row) = self.crowd.row(handle)?;
         let machines = &table.behaviour.machines;
-        let used = machines.machine().states.iter().fold(0, |bits, state| bits | state.uses);
-        let input = |bit| {
-            (machines.machine().input_name(bit, &self.extensions.columns), machines.input(row, bit))
-        };
+        let names = self.extensions.columns.iter().map(|column| column.name.clone());
+        let machine = machines.machine().clone().with_column_names(names);
+        let used = machine.states.iter().fold(0, |bits, state| bits | state.uses);
+        let input = |bit| (machine.input_name(bit), machines.input(row, bit));
         Ok(bits_of(used).map(input).collect())
     }
 }
@@ -57,10 +56,15 @@ impl Machine {
         }
     }
 
-    /// `columns` are those of its world, if it has one.
-    fn input_name(&self, bit: u8, columns: &[HostColumn]) -> String {
-        let column = |gauge: &Gauge| match columns.get(gauge.index()) {
-            Some(column) => column.name.clone(),
+    /// The same, whose outline and graph call a world's own columns by these names, in the order that they were added.
+    #[doc(hidden)]
+    pub fn with_column_names(self, names: impl IntoIterator<Item = String>) -> Self {
+        Self { column_names: names.into_iter().collect(), ..self }
+    }
+
+    fn input_name(&self, bit: u8) -> String {
+        let column = |gauge: &Gauge| match self.column_names.get(gauge.index()) {
+            Some(name) => name.clone(),
             None => format!("column {}", gauge.index() + 1),
         };
         let sense = bit.checked_sub(Self::GAME_BITS).and_then(|at| self.senses.get(at as usize));
@@ -84,7 +88,7 @@ impl Machine {
     fn ways_out(&self, state: &BakedState) -> Vec<(String, usize)> {
         let conditions = state.conditions.iter().map(|test| {
             let name = |bit: u8| {
-                let name = self.input_name(bit, &[]);
+                let name = self.input_name(bit);
                 if test.value >> bit & 1 == 0 { format!("not {name}") } else { name }
             };
             let names = Vec::from_iter(bits_of(test.bits).map(name)).join(" and ");

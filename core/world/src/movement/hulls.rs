@@ -69,7 +69,7 @@ impl Controls {
                     ),
                     height: body.position[1],
                     radius: body.radius,
-                    reach: Vec2::from(hull.size()).length() / 2.0,
+                    reach: hull.outer_radius(),
                     is_steered: steering.is_some(),
                     wanted: Vec2::ZERO,
                     is_parked: steering.is_some_and(|own| own.aim_kind == aim::NOTHING),

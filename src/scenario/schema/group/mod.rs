@@ -273,9 +273,9 @@ impl Group {
         self.positions.as_ref().map_or(self.count.unwrap_or(0), Vec::len)
     }
 
-    /// Those with hulls are placed as if they were as wide as they are long.
+    /// Those with hulls are placed as the circles round them.
     fn own_radius(&self) -> Option<f32> {
-        self.hull.map(|hull| libm::hypotf(hull.width, hull.length) / 2.0).or(self.radius)
+        self.hull.map(|keys| keys.hull().outer_radius()).or(self.radius)
     }
 
     /// What it says itself about its people.
