@@ -8,6 +8,7 @@ use wgpu::util::DrawIndexedIndirectArgs;
 
 use crate::buffers::{Pages, Run};
 use crate::frame::{CAMERA, VIEWS, Views};
+use crate::glass::Glazing;
 use crate::gpu::{Gpu, RenderError};
 use crate::kind::SOLES;
 use crate::member::Member;
@@ -32,6 +33,8 @@ struct Call {
     draw: usize,
     group: wgpu::BindGroup,
     instances: Run,
+    /// Whether they are in front of the level's glass.
+    is_in_front: bool,
     /// The index of its arguments.
     arguments: usize,
 }
@@ -140,6 +143,7 @@ impl Crowd {
         pipelines: &Pipelines,
         scene: &Scene,
         views: &Views,
+        glazing: Option<Glazing>,
         counts: &mut FrameCounts,
     ) -> Result<(), RenderError> {
         self.residents.retain_mut(|resident| {
@@ -152,7 +156,7 @@ impl Crowd {
             resident.stands = batch.shared.is_some();
             resident.rank = rank;
             counts.upload_bytes += resident.upload(gpu, pipelines, &batch);
-            let shown = resident.sort(&batch, scene, views);
+            let shown = resident.sort(&batch, scene, views, glazing);
             if resident.stands {
                 counts.drawn += shown;
             }
@@ -181,21 +185,29 @@ impl Crowd {
         self.shades.clear();
         let mut next = 0;
         let mut arguments = Vec::new();
-        let pages = residents.into_iter().flat_map(|resident| {
-            resident
-                .lists
-                .iter()
-                .zip(&resident.groups)
-                .map(move |(lists, group)| (resident, lists, group))
-        });
-        for (resident, lists, group) in pages {
+        let pages = residents
+            .into_iter()
+            .flat_map(|resident| (0..resident.groups.len()).map(move |page| (resident, page)));
+        for (resident, page) in pages {
+            let lists = &resident.lists[page];
+            let group = &resident.groups[page];
             for view in views.all() {
                 let phase = if view == CAMERA { Phase::Opaque } else { Phase::Shadow };
                 for (level, list) in lists[view].iter().enumerate() {
                     counts.upload_bytes += self.instances.write(gpu, next, list);
+                    let in_front = if view == CAMERA { resident.in_front[page][level] } else { 0 };
+                    let end = next + list.len();
+                    let mut runs = Vec::from_iter(
+                        self.instances.runs(next..end - in_front).map(|run| (run, false)),
+                    );
+                    if in_front > 0 {
+                        runs.extend(
+                            self.instances.runs(end - in_front..end).map(|run| (run, true)),
+                        );
+                    }
                     for (index, draw) in resident.meshes.levels[level].iter().enumerate() {
                         counts.triangles += list.len() * draw.indices.len() / 3;
-                        for run in self.instances.runs(next..next + list.len()) {
+                        for (run, is_in_front) in runs.iter().cloned() {
                             arguments.push(DrawIndexedIndirectArgs {
                                 index_count: draw.indices.len() as u32,
                                 instance_count: run.count,
@@ -210,11 +222,12 @@ impl Crowd {
                                 draw: index,
                                 group: group.clone(),
                                 instances: run,
+                                is_in_front,
                                 arguments: arguments.len() - 1,
                             });
                         }
                     }
-                    next += list.len();
+                    next = end;
                 }
             }
             // The camera's lists are the last.
@@ -268,15 +281,16 @@ impl Crowd {
     }
 
     pub fn draw(&self, pass: &mut wgpu::RenderPass, view: usize, phase: Phase) {
-        let calls = &self.calls[view];
-        if phase == Phase::Translucent {
-            for &index in &self.translucent {
-                self.issue(pass, &calls[index], phase);
-            }
-        } else {
-            for call in calls {
-                self.issue(pass, call, phase);
-            }
+        for call in &self.calls[view] {
+            self.issue(pass, call, phase);
+        }
+    }
+
+    /// What is translucent of those who are in front of the level's glass, or of the others.
+    pub fn draw_translucent(&self, pass: &mut wgpu::RenderPass, is_in_front: bool) {
+        let calls = self.translucent.iter().map(|&index| &self.calls[CAMERA][index]);
+        for call in calls.filter(|call| call.is_in_front == is_in_front) {
+            self.issue(pass, call, Phase::Translucent);
         }
     }
 

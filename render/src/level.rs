@@ -5,6 +5,7 @@ use teem_world::{Facet, Level, Surface};
 use crate::course::GpuCourse;
 use crate::facets::Facets;
 use crate::frame::{CAMERA, Views};
+use crate::glass::Glazing;
 use crate::gpu::{Gpu, RenderError};
 use crate::pieces::Pieces;
 use crate::pipelines::Pipelines;
@@ -88,6 +89,13 @@ impl GpuLevel {
             counts.draw_calls += calls + self.course.as_ref().map_or(0, GpuCourse::calls);
             counts.level_triangles += triangles;
         }
+    }
+
+    /// `None` if it has no glass.
+    pub fn glazing<'a>(&'a self, scene: &Scene<'a>, views: &Views) -> Option<Glazing<'a>> {
+        let panes = &self.scenery.panes;
+        let level = scene.level.filter(|_| !panes.is_empty())?;
+        Some(Glazing { level, panes, eye: views.lens.eye, cut: scene.camera.cut() })
     }
 
     fn draw_facets(&self, pass: &mut wgpu::RenderPass, all: &[Facets], view: usize, phase: Phase) {

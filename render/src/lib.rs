@@ -15,6 +15,7 @@ mod effects;
 mod facets;
 mod frame;
 mod framing;
+mod glass;
 mod gpu;
 mod kind;
 mod level;

@@ -9,7 +9,7 @@ use teem_world::Instance;
 #[repr(C)]
 pub(crate) struct Member {
     pub position: [f32; 3],
-    scale: f32,
+    pub scale: f32,
     /// As fractions of 32,767, which is within 0.1 mm at 2 m.
     rotation: [i16; 4],
     variation: u32,

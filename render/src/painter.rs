@@ -176,9 +176,16 @@ impl Painter {
     ) -> Result<Frame, RenderError> {
         let Self { gpu, pipelines, .. } = self;
         let view_count = views.all().count();
-        self.crowd.prepare(gpu, pipelines, scene, views, counts)?;
         self.level.upload(gpu, pipelines, scene, self.limit)?;
         self.level.cull(scene, views, counts);
+        self.crowd.prepare(
+            gpu,
+            pipelines,
+            scene,
+            views,
+            self.level.glazing(scene, views),
+            counts,
+        )?;
         self.sprites.upload(gpu, pipelines, scene, size, self.limit, counts);
         counts.draw_calls += self.sprites.calls(view_count);
         let glows = Vec::from_iter(
@@ -240,8 +247,9 @@ impl Painter {
         self.level.draw_walls(pass, CAMERA, Phase::Opaque);
         self.sprites.draw(pass, Phase::Opaque);
         self.crowd.draw(pass, CAMERA, Phase::Opaque);
-        self.crowd.draw(pass, CAMERA, Phase::Translucent);
+        self.crowd.draw_translucent(pass, false);
         self.level.draw_glass(pass);
+        self.crowd.draw_translucent(pass, true);
         pass.set_pipeline(&self.glow_pipeline);
         pass.set_vertex_buffer(0, self.glows.buffers[0].slice(..));
         pass.draw(0..4, 0..frame.glows);

@@ -31,7 +31,7 @@ fn morton(cell: UVec3) -> u32 {
 pub(crate) struct Pieces {
     count: usize,
     per_piece: usize,
-    bounds: Vec<Bounds>,
+    pub bounds: Vec<Bounds>,
     /// The things to draw in each view.
     pub runs: [Vec<Range<u32>>; VIEWS],
 }

@@ -9,6 +9,7 @@ use wgpu::BufferUsages;
 use crate::Scene;
 use crate::buffers::Pages;
 use crate::frame::{CAMERA, VIEWS, Views};
+use crate::glass::Glazing;
 use crate::gpu::Gpu;
 use crate::member::Member;
 use crate::mesh::{LEVELS, Meshes};
@@ -77,6 +78,8 @@ pub(crate) struct ResidentBatch {
     room: usize,
     /// By page, view and level.
     pub lists: Vec<[[Vec<Member>; LEVELS]; VIEWS]>,
+    /// By page and level, how many at the end of the camera's list are in front of the level's glass.
+    pub in_front: Vec<[usize; LEVELS]>,
     /// Whether it is of characters, who have shade under them, and not of items.
     pub stands: bool,
     /// The place of its batch in this frame.
@@ -106,6 +109,7 @@ impl ResidentBatch {
             sent: 0,
             room: 0,
             lists: Vec::new(),
+            in_front: Vec::new(),
             stands: false,
             rank: 0,
             idle: 0,
@@ -158,7 +162,13 @@ impl ResidentBatch {
     }
 
     /// Returns how many are not cut away.
-    pub fn sort(&mut self, batch: &Batch, scene: &Scene, views: &Views) -> usize {
+    pub fn sort(
+        &mut self,
+        batch: &Batch,
+        scene: &Scene,
+        views: &Views,
+        glazing: Option<Glazing>,
+    ) -> usize {
         let lens = &views.lens;
         let reach = batch.character.reach();
         let per_page = self.joints.per_page as u32;
@@ -196,13 +206,18 @@ impl ResidentBatch {
         });
         let distance = |member: &Member| lens.eye.distance_squared(member.position.into());
         let mut count = 0;
-        for (level, list) in
-            self.lists.iter_mut().flat_map(|lists| lists[CAMERA].iter_mut().enumerate())
-        {
-            if self.meshes.is_translucent(level) {
-                list.sort_by_cached_key(|member| std::cmp::Reverse(distance(member).to_bits()));
+        self.in_front.clear();
+        for lists in &mut self.lists {
+            let mut in_front = [0; LEVELS];
+            for (level, list) in lists[CAMERA].iter_mut().enumerate() {
+                if self.meshes.is_translucent(level) {
+                    list.sort_by_cached_key(|member| std::cmp::Reverse(distance(member).to_bits()));
+                    in_front[level] =
+                        glazing.map_or(0, |glazing| glazing.move_to_front(list, reach));
+                }
+                count += list.len();
             }
-            count += list.len();
+            self.in_front.push(in_front);
         }
         count
     }

@@ -115,6 +115,8 @@ impl GpuMesh {
 #[derive(Default)]
 pub(crate) struct GpuScenery {
     pub all: Vec<GpuMesh>,
+    /// The box round each piece whose material is translucent.
+    pub panes: Vec<Bounds>,
     /// What their shaders are for, once they have any.
     is_cut: Option<bool>,
     /// The mesh and the run of each translucent piece that shows, from the back to the front.
@@ -140,10 +142,14 @@ impl GpuScenery {
                 per_piece,
             )
         };
-        Ok(Self {
-            all: scenery.meshes.iter().map(gpu_mesh).collect::<Result<_, _>>()?,
-            ..Self::default()
-        })
+        let all: Vec<_> = scenery.meshes.iter().map(gpu_mesh).collect::<Result<_, _>>()?;
+        let mut panes = Vec::new();
+        for (gpu_mesh, mesh) in all.iter().zip(&scenery.meshes) {
+            if scenery.materials[mesh.material].is_translucent {
+                panes.extend(&gpu_mesh.pieces.bounds);
+            }
+        }
+        Ok(Self { all, panes, ..Self::default() })
     }
 
     pub fn choose_shaders(&mut self, pipelines: &Pipelines, scenery: &Scenery, is_cut: bool) {

@@ -78,6 +78,9 @@ pub enum Verb {
     Schema,
 }
 
+/// A dotted key of a scenario, and its new value, or none to leave it out.
+pub type Change = (String, Option<toml::Value>);
+
 #[derive(Args)]
 pub struct Roots {
     /// Let files read others from this folder and below, besides their own; may be repeated
@@ -140,8 +143,8 @@ pub struct RunOptions {
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
     /// Replace a value of the scenario, as in group.0.count=50 or movement=brisk; may be repeated
-    #[arg(long = "set", value_name = "KEY=VALUE", value_parser = change, conflicts_with = "resume")]
-    pub changes: Vec<(String, Option<toml::Value>)>,
+    #[arg(long = "set", value_name = "KEY=VALUE", value_parser = change)]
+    pub changes: Vec<Change>,
     /// Threads to use [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=teem::limits::THREADS as i64))]
     pub threads: Option<u16>,
@@ -380,7 +383,7 @@ fn global(text: &str) -> Result<(String, String), &'static str> {
 }
 
 /// A word needs no quotes, since a shell would take them away. With no value, the key is left out.
-fn change(text: &str) -> Result<(String, Option<toml::Value>), String> {
+fn change(text: &str) -> Result<Change, String> {
     let (key, value) = text.split_once('=').ok_or("write it like group.0.count=50")?;
     let value = match with_plain_minus(value.trim()) {
         value if value.is_empty() => None,

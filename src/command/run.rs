@@ -4,11 +4,11 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use teem::checks::check_memory;
 use teem::{Character, JointMatrix, Loader, Overrides, Poses, Scenario, Simulation, View};
 
-use crate::arguments::{RunArguments, RunOptions};
+use crate::arguments::{Change, RunArguments, RunOptions};
 use crate::inspect::describe_character;
 use crate::output::{OutputFile, Report, keep_apart, tell, warn};
 use crate::stepping::{Outcome, Posed, Stepping};
@@ -52,12 +52,12 @@ impl fmt::Display for IsCharacter {
 }
 
 /// A model that cannot move is a level, unless it makes none.
-fn open_model(path: &Path, loader: &Loader) -> Result<Scenario> {
+fn open_model(path: &Path, changes: &[Change], loader: &Loader) -> Result<Scenario> {
     let model = loader.load_model(path)?;
     if !model.joints().is_empty() || !model.clips().is_empty() {
         bail!(IsCharacter(path.into()));
     }
-    let level = Scenario::load_with(path, loader);
+    let level = Scenario::load_with_keys(path, loader, changes);
     level.map_err(|error| anyhow!("as a level, {}", error.cause).context(IsCharacter(path.into())))
 }
 
@@ -67,20 +67,24 @@ pub fn has_ended(simulation: &Simulation) -> bool {
 }
 
 pub fn open(path: Option<&Path>, loader: &Loader) -> Result<Scenario> {
+    open_changed(path, &[], loader)
+}
+
+fn open_changed(path: Option<&Path>, changes: &[Change], loader: &Loader) -> Result<Scenario> {
     let names: Vec<&str> = Scenario::built_in_names().collect();
     let path = path.unwrap_or(Path::new(names[0]));
     if let Some(scenario) = path.to_str().and_then(Scenario::built_in) {
-        return Ok(scenario);
+        return Ok(scenario.with_keys(changes.iter().cloned())?);
     }
     if loader.is_shape(path) {
         bail!(IsCharacter(path.into()));
     }
     if teem::files::ModelFormat::of(path).is_some() {
-        return open_model(path, loader);
+        return open_model(path, changes, loader);
     }
     if path.extension().is_none() && !path.exists() {
         if path.with_extension("toml").is_file() {
-            return Ok(Scenario::load_with(path.with_extension("toml"), loader)?);
+            return Ok(Scenario::load_with_keys(&path.with_extension("toml"), loader, changes)?);
         }
         bail!(
             "{}: there is no such file or built-in scenario; those are {}",
@@ -88,7 +92,7 @@ pub fn open(path: Option<&Path>, loader: &Loader) -> Result<Scenario> {
             names.join(", ")
         );
     }
-    Ok(Scenario::load_with(path, loader)?)
+    Ok(Scenario::load_with_keys(path, loader, changes)?)
 }
 
 /// The files that a simulation was made from. A built-in scenario has a name, but no file.
@@ -130,18 +134,25 @@ impl<'a> Run<'a> {
         overrides.character_settings = options.choices.settings();
         overrides.loader = options.roots.loader();
         let loader = &overrides.loader;
+        let named = arguments.scenario.as_deref();
+        let mut changes = options.changes.clone();
+        // As for `inspect`, the scale is that of the one file that is named.
+        if options.character.is_none()
+            && named.is_some_and(|path| Scenario::is_level(path, loader))
+            && let Some(scale) = overrides.character_settings.scale.take()
+        {
+            changes.insert(0, ("level.scale".into(), Some(scale.into())));
+        }
 
         let simulation = match &options.resume {
-            None => {
-                let scenario = open(arguments.scenario.as_deref(), loader)?;
-                Simulation::new(&scenario.with_keys(options.changes.clone())?, &overrides)?
-            }
+            None => Simulation::new(&open_changed(named, &changes, loader)?, &overrides)?,
             Some(path) => {
-                let given = arguments
-                    .scenario
-                    .as_deref()
-                    .map(|path| open(Some(path), loader))
-                    .transpose()?;
+                let given = named.map(|_| open_changed(named, &changes, loader)).transpose()?;
+                ensure!(
+                    changes.is_empty()
+                        || given.as_ref().is_some_and(|given| given.path().is_file()),
+                    "with --resume, --set needs the scenario's file to be named too"
+                );
                 let resumed =
                     Simulation::resume(&loader.read_file(path)?, given.as_ref(), &overrides);
                 resumed.with_context(|| path.display().to_string())?

@@ -11,6 +11,10 @@ use crate::LoadError;
 /// A dotted key, and its new value, or none to leave it out.
 pub(super) type Change = (String, Option<Value>);
 
+pub(super) fn touch_level(changes: &[Change]) -> bool {
+    changes.iter().any(|(key, _)| key.split('.').next() == Some("level"))
+}
+
 /// Where in a list the item is that has this index, from 0, or this `name`.
 fn index_in(list: &[Value], item: &str) -> Result<usize, String> {
     if let Ok(index) = item.parse::<usize>() {
@@ -77,7 +81,7 @@ impl Scenario {
             let value = value.map(Value::try_from).transpose();
             let value = value.map_err(|error| self.refuse_key(&key, error))?;
             if value.is_none() {
-                self.check_known(&key)?;
+                self.check_known(&key, &changes)?;
             }
             changes.push((key, value));
         }
@@ -92,8 +96,8 @@ impl Scenario {
     }
 
     /// To leave out a key that is misspelt would change nothing, and nobody would notice.
-    fn check_known(&self, key: &str) -> Result<(), LoadError> {
-        match self.edited(&[(key.into(), Some(Table::new().into()))]) {
+    fn check_known(&self, key: &str, earlier: &[Change]) -> Result<(), LoadError> {
+        match self.edited(&[earlier, &[(key.into(), Some(Table::new().into()))]].concat()) {
             Err(error) if error.cause.starts_with("unknown key") => Err(error),
             _ => Ok(()),
         }
@@ -105,11 +109,10 @@ impl Scenario {
 
     pub(super) fn with_changes(&self, changes: &[Change]) -> Result<Self, LoadError> {
         let changed = self.edited(changes)?;
-        let is_in_level = |(key, _): &Change| key.split('.').next() == Some("level");
         let Self { source, file, .. } = &changed;
         match &file.level {
             // The crowd was fitted to the level as it was.
-            Some(keys) if self.is_of_level && changes.iter().any(is_in_level) => {
+            Some(keys) if self.is_of_level && touch_level(changes) => {
                 let text =
                     implied::of_level(self.path(), &keys.build(file, source)?, &source.loader)?;
                 let fitted = Self::of_source(Source { text, ..source.clone() })?;

@@ -12,14 +12,21 @@ use crate::{CourseSettings, Level, LoadError, Loader};
 const GROUND_EACH: f32 = 10.0;
 const MOST_WANDERERS: usize = 2000;
 
-/// The text of the scenario that a path stands for, unless it is a scenario file itself.
-pub(super) fn text_of(path: &Path, loader: &Loader) -> Result<Option<String>, LoadError> {
-    if is_level(path, loader) {
-        of_level(path, &loader.load_level(path, &Default::default())?, loader).map(Some)
-    } else if loader.is_folder(path) {
+/// The text of the scenario that a path stands for, unless it is a scenario file itself. A level that `will_change` is not
+/// loaded, as it may be of no use until it is scaled, and its crowd is only a stand-in.
+pub(super) fn text_of(
+    path: &Path,
+    will_change: bool,
+    loader: &Loader,
+) -> Result<Option<String>, LoadError> {
+    if loader.is_folder(path) {
         of_folder(path, loader).map(Some)
-    } else {
+    } else if !is_level(path, loader) {
         Ok(None)
+    } else if will_change {
+        Ok(Some(strollers(path, 1, [vec![0.0; 2], vec![1.0; 2]], loader)))
+    } else {
+        of_level(path, &loader.load_level(path, &Default::default())?, loader).map(Some)
     }
 }
 
@@ -52,17 +59,21 @@ pub(super) fn of_level(path: &Path, level: &Level, loader: &Loader) -> Result<St
         return Err(LoadError::new(path, "", cause));
     }
     let count = ((ground / GROUND_EACH) as usize).clamp(1, MOST_WANDERERS);
-    let name = quoted_name(path, loader);
     // With no height, an area is the whole of the lowest floor, even if that is a hillside.
     let is_lowest = |floor: &&Floor| floors.clone().all(|other| other.height >= floor.height);
-    let [min, max] = level.bounds().map(|[x, z]| match largest.filter(|floor| !is_lowest(floor)) {
+    let corners = level.bounds().map(|[x, z]| match largest.filter(|floor| !is_lowest(floor)) {
         Some(floor) => vec![x, floor.height, z],
         None => vec![x, z],
     });
+    Ok(strollers(path, count, corners, loader))
+}
+
+fn strollers(path: &Path, count: usize, [min, max]: [Vec<f32>; 2], loader: &Loader) -> String {
+    let name = quoted_name(path, loader);
     let area = format!("{{ min = {min:?}, max = {max:?} }}");
-    Ok(format!(
+    format!(
         "[level]\nfile = {name}\n[[group]]\ncount = {count}\narea = {area}\nwander = {area}\nbehaviour = 'stroll'"
-    ))
+    )
 }
 
 /// A race down a course, or else the game that the folder holds.

@@ -81,8 +81,23 @@ impl Scenario {
 
     /// The same with a loader, whose [roots](Loader::root) hold for the files that it names too.
     pub fn load_with(path: impl AsRef<Path>, loader: &Loader) -> Result<Self, LoadError> {
-        let path = path.as_ref();
-        let implied = implied::text_of(path, loader)?;
+        Self::load_with_keys(path.as_ref(), loader, &[])
+    }
+
+    /// Whether a path that is loaded stands for a crowd on a level.
+    #[doc(hidden)]
+    pub fn is_level(path: &Path, loader: &Loader) -> bool {
+        implied::is_level(path, loader)
+    }
+
+    /// The same as loading it and then [changing keys](Self::with_keys), but a level's file is read only as they say.
+    #[doc(hidden)]
+    pub fn load_with_keys(
+        path: &Path,
+        loader: &Loader,
+        keys: &[(String, Option<toml::Value>)],
+    ) -> Result<Self, LoadError> {
+        let implied = implied::text_of(path, changes::touch_level(keys), loader)?;
         // A text that is only implied has no lines that the user could look at.
         let has_lines = implied.is_none();
         let text = match implied {
@@ -92,7 +107,9 @@ impl Scenario {
         let mut source = Source::new(&text, path);
         source.loader = loader.clone();
         source.has_lines = has_lines;
-        Ok(Self { is_of_level: implied::is_level(path, loader), ..Self::of_source(source)? })
+        let loaded =
+            Self { is_of_level: implied::is_level(path, loader), ..Self::of_source(source)? };
+        loaded.with_keys(keys.iter().cloned())
     }
 
     /// Reads TOML text. `path` names it in errors, and paths in it are relative to that.
@@ -191,9 +208,10 @@ impl Scenario {
     /// The same file, as it is now.
     #[cfg(feature = "viewer")]
     pub(crate) fn reloaded(&self, loader: &Loader) -> Result<Self, LoadError> {
-        let mut scenario = Self::load_with(self.path(), &loader.clone().and(&self.source.loader))?;
+        let loader = loader.clone().and(&self.source.loader);
+        let mut scenario = Self::load_with_keys(self.path(), &loader, &self.changes)?;
         scenario.source.loader = self.source.loader.clone();
-        scenario.with_changes(&self.changes)
+        Ok(scenario)
     }
 
     /// The same scenario, at its own size.

@@ -123,6 +123,7 @@ fn a_value_that_is_set_on_the_command_line_is_as_if_the_file_had_it() {
         ("group.0.sped=1", "speed"),
         ("group.0.sped=", "speed"),
         ("tiks=", "ticks"),
+        ("group.0.name=all --set group.all.sped=", "speed"),
         ("group.1.count=1", "no item 1"),
         ("level.outline=[1,", "--set"),
         ("count", "write it like"),
@@ -147,6 +148,25 @@ fn a_level_that_is_given_as_a_scenario_gets_a_crowd_and_a_character_is_told_apar
     assert!(refusal(samples, "run arm.glb").contains("give it as --character"));
     let folder = folder_of(&[("tile.wkt", "POLYGON ((0 0, 1 0, 1 1, 0 0))")]);
     assert!(refusal(folder.path(), "run tile.wkt").contains("tile.wkt: it has no 10 m²"));
+}
+
+#[test]
+fn a_level_in_other_units_runs_as_the_same_in_metres_does_and_can_be_resumed() {
+    let folder = folder_of(&[
+        ("metres.wkt", "POLYGON ((0 0, 32 0, 32 20, 0 20, 0 0))"),
+        ("small.wkt", "POLYGON ((0 0, 32768 0, 32768 20480, 0 20480, 0 0))"),
+        ("large.wkt", "POLYGON ((0 0, 2 0, 2 1.25, 0 1.25, 0 0))"),
+    ]);
+    let run = |arguments: &str| json(folder.path(), &format!("run {arguments}"));
+    let expected = run("metres.wkt --ticks 20");
+    assert_eq!(expected["agents"], 64);
+    for scaled in ["small.wkt --set level.scale=0.0009765625", "large.wkt --scale 16"] {
+        run(&format!("{scaled} --ticks 10 --save half.snapshot"));
+        let resumed = run(&format!("{scaled} --ticks 10 --resume half.snapshot"));
+        assert_eq!(resumed["state_hash"], expected["state_hash"], "{scaled}");
+    }
+    let unnamed = refusal(folder.path(), "run --resume half.snapshot --set seed=1");
+    assert!(unnamed.contains("--set needs the scenario's file"), "{unnamed}");
 }
 
 #[test]

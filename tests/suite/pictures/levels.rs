@@ -3,12 +3,12 @@
 use glam::{Vec3, Vec4};
 use serde_json::json;
 use teem::levels::Surface;
-use teem::{Camera, Level, LevelSettings, Poses, Renderer, Scene, View};
+use teem::{Camera, Character, Level, LevelSettings, Poses, Renderer, Scene, Spawn, View};
 
 use super::{HOUSE, Shot, even_light, matt, png};
 use crate::gltf_builder::{BYTE, Gltf};
-use crate::render::difference;
-use crate::{assert_close, data, folder_of, start};
+use crate::render::{difference, posed};
+use crate::{assert_close, data, folder_of, stage, start};
 
 fn load(files: &[(&str, Vec<u8>)], scale: f32) -> Level {
     let mut settings = LevelSettings::default();
@@ -275,6 +275,39 @@ fn panes_of_two_materials_blend_by_their_own_depths_and_a_floor_that_faces_down_
     );
     assert_close(shot.at([0.0, 1.5, 0.0]), [0.5, 0.0, 0.25], 0.02);
     assert_close(shot.at([0.0, 0.0, 5.0]), [0.0, 1.0, 0.0], 0.02);
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_window_tints_a_translucent_character_behind_it_and_not_one_in_front() {
+    let translucent = |colour| {
+        let mut material = matt(colour);
+        material["alphaMode"] = "BLEND".into();
+        material
+    };
+    let mut room = Gltf::new(json!([]));
+    let flat = glam::Quat::from_rotation_x(-std::f32::consts::FRAC_PI_2).to_array();
+    let floor = json!({ "rotation": flat, "scale": [50, 50, 1], "translation": [0, 0, 50] });
+    room.add_square(floor, matt([0.0, 0.0, 0.0, 1.0]));
+    room.add_square(json!({ "scale": [9, 3, 1] }), translucent([0.0, 0.0, 1.0, 0.5]));
+    // A post hides the middle of the one in front, which changes nothing.
+    room.add_square(json!({ "translation": [-1.82, 0, 2], "scale": [0.1, 2, 1] }), matt([1.0; 4]));
+    let level = load(&[("room.glb", room.glb())], 1.0);
+    let mut ghost = Gltf::new(json!([]));
+    ghost.add_square(json!({}), translucent([1.0, 0.0, 0.0, 0.5]));
+    let ghost = Character::new(&ghost.load(), &stage::as_it_is()).unwrap();
+    let poses = posed(
+        &ghost,
+        [[-2.0, 0.0, 1.0], [2.0, 0.0, -1.0]].map(|place| Spawn::at(place).scale(1.0)),
+        0,
+    );
+
+    let mut scene = Scene::new(&poses, Camera::new([0.0, 2.0, 12.0], [0.0, 1.0, 0.0]));
+    scene.level = Some(&level);
+    scene.lighting = even_light();
+    let shot = Shot::new(&mut Renderer::new().unwrap(), scene, 200);
+    assert_close(shot.at([-2.5, 1.0, 1.0]), [0.5, 0.0, 0.25], 0.02);
+    assert_close(shot.at([2.0, 1.0, -1.0]), [0.25, 0.0, 0.5], 0.02);
 }
 
 #[test]
