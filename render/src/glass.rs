@@ -8,7 +8,7 @@ use crate::pieces::Bounds;
 
 /// The most members of one list that are tested, nearest first. The rest are drawn before the glass.
 const MOST_RAYS: usize = 256;
-/// Metres before and beyond a box that a ray covers, as one meets nothing at its very ends.
+/// Metres that the box of a pane is grown by, as a ray meets nothing at its very ends.
 const MARGIN: f32 = 0.01;
 
 /// A level that has glass, and where it is seen from.
@@ -32,15 +32,17 @@ impl Glazing<'_> {
             1.0
         };
         let (direction, length) = way.normalize_and_length();
-        let ray = Ray::pick(point, direction);
-        // The box of a slanting pane is mostly air.
-        let is_air = |[enters, leaves]: [f32; 2]| {
-            let start = (enters - MARGIN).max(0.0);
+        let per_metre = direction.recip();
+        self.panes.iter().all(|&[min, max]| {
+            let to_min = (min - MARGIN - point) * per_metre;
+            let to_max = (max + MARGIN - point) * per_metre;
+            let enters = to_min.min(to_max).max_element().max(0.0);
+            let leaves = to_min.max(to_max).min_element().min(share * length);
+            // The box of a slanting pane is mostly air.
             let within =
-                Ray::pick(point + direction * start, direction).within(leaves + MARGIN - start);
-            self.level.cast(within).is_ok_and(|hit| hit.is_none())
-        };
-        self.panes.iter().filter_map(|&pane| ray.span(pane, share * length)).all(is_air)
+                || Ray::pick(point + direction * enters, direction).within(leaves - enters);
+            enters >= leaves || self.level.cast(within()).is_ok_and(|hit| hit.is_none())
+        })
     }
 
     /// Moves those who are in front to the end of a list that goes from far to near, and returns how many they are.

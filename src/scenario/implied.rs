@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use teem_formats::has_extension;
-
 use crate::files::ModelFormat;
 use crate::levels::Floor;
 use crate::{CourseSettings, Level, LoadError, Loader};
@@ -32,7 +30,9 @@ pub(super) fn text_of(
 
 /// Whether a path that is given as a scenario is a level's file.
 pub(super) fn is_level(path: &Path, loader: &Loader) -> bool {
-    let has_format = has_extension(path, &["map", "obj", "wkt"]) || ModelFormat::of(path).is_some();
+    let extension = path.extension().unwrap_or_default();
+    let has_format = ["map", "obj", "wkt"].iter().any(|own| extension.eq_ignore_ascii_case(own))
+        || ModelFormat::of(path).is_some();
     has_format && !loader.is_folder(path)
 }
 

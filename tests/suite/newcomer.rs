@@ -165,6 +165,8 @@ fn a_level_in_other_units_runs_as_the_same_in_metres_does_and_can_be_resumed() {
         let resumed = run(&format!("{scaled} --ticks 10 --resume half.snapshot"));
         assert_eq!(resumed["state_hash"], expected["state_hash"], "{scaled}");
     }
+    let too_large = refusal(folder.path(), "run small.wkt --scale 2");
+    assert_eq!(too_large.matches("small.wkt").count(), 1, "{too_large}");
     let unnamed = refusal(folder.path(), "run --resume half.snapshot --set seed=1");
     assert!(unnamed.contains("--set needs the scenario's file"), "{unnamed}");
 }

@@ -128,10 +128,14 @@ impl LevelKeys {
                 settings.cell_size = self.cell_size;
                 settings.navigation_mesh = self.navigation_mesh;
                 settings.agent_radius = self.agent_radius;
-                source
-                    .loader
-                    .load_level(source.beside(file), &settings)
-                    .map_err(|error| source.caused_by(at("file", &error), &error))
+                source.loader.load_level(source.beside(file), &settings).map_err(|error| {
+                    // A level that was given as the scenario need not be named twice.
+                    if error.path == source.path {
+                        error
+                    } else {
+                        source.caused_by(at("file", &error), &error)
+                    }
+                })
             }
             (None, None, Some(heights)) => self
                 .height_field(heights)

@@ -53,8 +53,7 @@ impl Hull {
         self.core.min_element() + self.rounding
     }
 
-    /// The radius of the smallest circle round it.
-    #[doc(hidden)]
+    /// The radius of the smallest circle round it, in metres.
     pub fn outer_radius(&self) -> f32 {
         self.core.length() + self.rounding
     }

@@ -57,7 +57,6 @@ impl Machine {
     }
 
     /// The same, whose outline and graph call a world's own columns by these names, in the order that they were added.
-    #[doc(hidden)]
     pub fn with_column_names(self, names: impl IntoIterator<Item = String>) -> Self {
         Self { column_names: names.into_iter().collect(), ..self }
     }
