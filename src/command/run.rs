@@ -58,6 +58,10 @@ fn open_model(path: &Path, changes: &[Change], loader: &Loader) -> Result<Scenar
         bail!(IsCharacter(path.into()));
     }
     let level = Scenario::load_with_keys(path, loader, changes);
+    // A character has a scale too, but whoever sets any other key means a scenario.
+    if changes.iter().any(|(key, _)| key != "level.scale") {
+        return Ok(level?);
+    }
     level.map_err(|error| anyhow!("as a level, {}", error.cause).context(IsCharacter(path.into())))
 }
 

@@ -6,6 +6,7 @@ use teem::levels::Surface;
 use teem::{Camera, Character, Level, LevelSettings, Poses, Renderer, Scene, Spawn, View};
 
 use super::{HOUSE, Shot, even_light, matt, png};
+use crate::command::refusal;
 use crate::gltf_builder::{BYTE, Gltf};
 use crate::render::{difference, posed};
 use crate::{assert_close, data, folder_of, stage, start};
@@ -308,6 +309,17 @@ fn a_window_tints_a_translucent_character_behind_it_and_not_one_in_front() {
     let shot = Shot::new(&mut Renderer::new().unwrap(), scene, 200);
     assert_close(shot.at([-2.5, 1.0, 1.0]), [0.5, 0.0, 0.25], 0.02);
     assert_close(shot.at([2.0, 1.0, -1.0]), [0.25, 0.0, 0.5], 0.02);
+}
+
+#[test]
+fn a_misspelt_key_does_not_make_a_character_of_a_gltf_level() {
+    let mut file = Gltf::new(json!([]));
+    let flat = glam::Quat::from_rotation_x(-std::f32::consts::FRAC_PI_2).to_array();
+    file.add_square(json!({ "rotation": flat, "scale": [5, 5, 1] }), matt([1.0; 4]));
+    let folder = folder_of(&[("floor.glb", file.glb())]);
+    let said = refusal(folder.path(), "run floor.glb --set group.0.sped=1");
+    assert!(said.contains("speed") && !said.contains("--character"), "{said}");
+    assert!(refusal(folder.path(), "run floor.glb --scale 0.01").contains("--character"));
 }
 
 #[test]
