@@ -3,6 +3,7 @@
 mod changes;
 mod choices;
 mod city;
+mod gaps;
 mod ground;
 mod links;
 mod neighbours;

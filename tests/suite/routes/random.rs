@@ -9,9 +9,9 @@ use teem::{
 };
 use teem_table::random::Random;
 
-const SIDE: f32 = 60.0;
+pub(super) const SIDE: f32 = 60.0;
 
-fn slab(random: &mut Random, longest: f32) -> Vec<[f32; 2]> {
+pub(super) fn slab(random: &mut Random, longest: f32) -> Vec<[f32; 2]> {
     let middle = Vec2::new(random.between(0.0, SIDE), random.between(0.0, SIDE));
     let turn = Vec2::from_angle(random.between(0.0, 3.0) * random.below(2) as f32);
     let size = Vec2::new(random.between(0.1, 1.5), random.between(0.5, longest));
@@ -104,7 +104,7 @@ fn meddle(world: &mut World, level: &Level, barriers: &mut Vec<BarrierId>, rando
     world.apply(someone, command).unwrap();
 }
 
-fn seeds() -> std::ops::Range<u32> {
+pub(super) fn seeds() -> std::ops::Range<u32> {
     0..std::env::var("TEEM_SEEDS").map_or(4, |count| count.parse().unwrap())
 }
 
@@ -140,8 +140,8 @@ fn a_world_that_keeps_changing_repeats_on_any_threads_and_through_snapshots() {
 
 #[test]
 fn once_the_changes_stop_everyone_who_has_a_way_arrives_and_the_rest_are_told() {
-    // In the last, a way among slivers is one that no body can keep to.
-    for seed in seeds().chain([246]) {
+    // In 246, a way among slivers is one that no body can keep to. In the last three, slivers run through a narrow gap.
+    for seed in seeds().chain([246, 525, 651, 854]) {
         let mut random = Random(seed);
         let level = level(&mut random);
         let mut world = world(&level, 1, SimdLevel::Auto, 250_000);

@@ -82,6 +82,7 @@ impl Mesh {
             openness.add_wall(self.edge(triangle, edge));
         }
         self.openness = Arc::new(openness);
+        self.list_necks();
         self.place_links();
     }
 

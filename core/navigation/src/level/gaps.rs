@@ -140,20 +140,6 @@ impl Walkable<'_> {
         false
     }
 
-    /// Whether the way between two points of one triangle goes through a gap under `width`, from one of its corners
-    /// to a wall at or beyond the edge opposite.
-    pub(crate) fn is_pinched(&self, triangle: u32, ends: [Vec2; 2], width: f32) -> bool {
-        let corners = self.corners(triangle);
-        let on_wall = self.corners_on_walls(triangle);
-        (0..3).any(|corner| {
-            let along = corners[(corner + 2) % 3] - corners[(corner + 1) % 3];
-            let [from, to] = ends.map(|end| (end - corners[corner]).dot(along));
-            on_wall[corner]
-                && from * to < 0.0
-                && !self.is_clear_beyond(corners[corner], triangle, (corner + 1) % 3, width, 12)
-        })
-    }
-
     fn is_clear_beyond(
         &self,
         pivot: Vec2,

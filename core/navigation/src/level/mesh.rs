@@ -11,6 +11,7 @@ use super::barrier::Barriers;
 use super::buckets::Buckets;
 use super::geometry::{nearest_in_triangle, side, weights};
 use super::link::Links;
+use super::necks::{NeckLists, UNMARKED};
 use super::openness::Openness;
 use super::ray::Solids;
 use super::relief::Relief;
@@ -38,6 +39,8 @@ pub struct Triangle {
     pub(super) entries: [u8; 3],
     /// Whether a wall ends at each corner.
     pub(super) on_wall: [bool; 3],
+    /// About how long the shortest of its [necks](super::necks) is.
+    pub(super) neck_mark: u8,
     /// Multiplies the speed of those on it.
     pub speed: f32,
     /// The part of that which is due to a [`Ground`](super::Ground).
@@ -70,6 +73,7 @@ impl Triangle {
             neighbours: [NONE; 3],
             entries: [0; 3],
             on_wall: [false; 3],
+            neck_mark: UNMARKED,
             speed,
             ground_speed: 1.0,
             toll: 1.0 / speed,
@@ -144,6 +148,7 @@ pub struct Mesh {
     pub(crate) landmarks: Arc<OnceLock<Landmarks>>,
     /// A barrier counts in it whether or not it is closed, and even once it has gone.
     pub(super) openness: Arc<Openness>,
+    pub(super) neck_lists: NeckLists,
     /// A hash of what it was made from.
     #[doc(hidden)]
     pub source: Source,
@@ -210,6 +215,7 @@ impl Mesh {
             links: Links::default(),
             landmarks: Arc::default(),
             openness: Arc::default(),
+            neck_lists: NeckLists::default(),
             triangles,
             buckets: Arc::default(),
             barriers: Barriers::default(),

@@ -6,8 +6,11 @@ use arrayvec::ArrayVec;
 use glam::Vec2;
 use rustc_hash::FxHashSet;
 
-use super::geometry::{cross, distance_between, nearest_on_segment, offset_to_segment, side};
-use super::{Mesh, ON_GROUND, Place, Walkable};
+use super::geometry::{
+    box_of_segment, box_of_triangle, boxes_meet, cross, distance_between, nearest_on_segment,
+    offset_to_segment, side,
+};
+use super::{Mesh, ON_GROUND, Place, Side, Walkable};
 
 /// The most triangles that a search for nearby walls visits.
 const FLOOD: usize = 96;
@@ -95,7 +98,7 @@ impl Walkable<'_> {
         start: u32,
         near: impl Fn([Vec2; 2]) -> bool,
         lead_away: impl Fn([Vec2; 2]) -> bool,
-        mut visit: impl FnMut([Vec2; 2]),
+        mut visit: impl FnMut(Side, [Vec2; 2]),
     ) {
         let mut next = 0;
         let mut reached = R::default();
@@ -108,14 +111,14 @@ impl Walkable<'_> {
                     continue;
                 }
                 match self.across(triangle, edge) {
-                    None => visit(ends),
+                    None => visit((triangle, edge), ends),
                     Some(_) if self.storeys.is_some() && !lead_away(ends) => {
                         // The middle of a spiral with no pole is a wall of one point.
                         let on_wall = self.corners_on_walls(triangle);
                         for end in
                             (0..2).filter(|&end| on_wall[(edge + end) % 3] && near([ends[end]; 2]))
                         {
-                            visit([ends[end]; 2]);
+                            visit((triangle, edge), [ends[end]; 2]);
                         }
                     }
                     Some((other, _)) => reached.add(other),
@@ -130,7 +133,7 @@ impl Walkable<'_> {
         from: Place,
         to: Vec2,
         reach: f32,
-        visit: impl FnMut([Vec2; 2]),
+        mut visit: impl FnMut([Vec2; 2]),
     ) {
         self.flood::<Unbounded>(
             from.triangle,
@@ -140,7 +143,34 @@ impl Walkable<'_> {
                 cross(ends, line)
                     || ends.iter().any(|&end| is_behind(ends, nearest_on_segment(end, line)))
             },
-            visit,
+            |_, ends| visit(ends),
+        );
+    }
+
+    /// Visits the walls that start within `reach` of a triangle, and a few more. It does not allocate.
+    pub(super) fn walls_starting_near(
+        &self,
+        triangle: u32,
+        reach: f32,
+        mut visit: impl FnMut(Side),
+    ) {
+        let [min, max] = box_of_triangle(self.corners(triangle));
+        let edges = [0, 1, 2].map(|edge| self.edge(triangle, edge));
+        let least_sides = edges.map(|[from, to]| -reach * from.distance(to));
+        let is_near = |ends: [Vec2; 2]| {
+            let is_within =
+                |edge: usize| ends.iter().any(|&end| side(edges[edge], end) >= least_sides[edge]);
+            boxes_meet(box_of_segment(ends), [min - reach, max + reach]) && (0..3).all(is_within)
+        };
+        self.flood::<ArrayVec<u32, FLOOD>>(
+            triangle,
+            is_near,
+            |_| true,
+            |wall, [start, _]| {
+                if is_near([start; 2]) {
+                    visit(wall);
+                }
+            },
         );
     }
 
@@ -160,7 +190,7 @@ impl Walkable<'_> {
             place.triangle,
             |ends| offset(ends).length_squared() < reach * reach,
             |ends| is_behind(ends, place.point),
-            |ends| visit(ends, offset(ends)),
+            |_, ends| visit(ends, offset(ends)),
         );
     }
 
@@ -213,7 +243,7 @@ impl Walkable<'_> {
             place.triangle,
             |ends| distance(ends) < least.get(),
             |ends| is_behind(ends, place.point),
-            |ends| least.set(least.get().min(distance(ends))),
+            |_, ends| least.set(least.get().min(distance(ends))),
         );
         least.get()
     }

@@ -99,5 +99,6 @@ impl Mesh {
             }
         }
         self.set_perch_limit(&dividers, 0);
+        self.list_necks();
     }
 }

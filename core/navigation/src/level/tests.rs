@@ -137,7 +137,10 @@ proptest! {
             let mut anew = mesh.clone();
             anew.index();
             prop_assert_eq!(marked, format!("{:?}", Vec::from_iter(anew.triangles.iter().filter(|own| !own.closed).map(|own| own.on_wall))));
+            let mut anew = mesh.clone();
+            anew.list_necks();
             mesh.set_barrier(id, false);
+            prop_assert_eq!(&anew.neck_lists, &mesh.neck_lists);
             present.push(id);
             if random.below(2) == 0 {
                 mesh.remove_barrier(present.swap_remove(random.below(present.len()))).unwrap();
@@ -146,6 +149,7 @@ proptest! {
             let mut restored = uncut.clone();
             add_barriers(&mut restored, mesh.barriers().map(|(id, own)| (id, own.clone())), &mesh.numbering()).unwrap();
             prop_assert_eq!(restored.0.layout(), mesh.layout());
+            prop_assert_eq!(&restored.0.neck_lists, &mesh.neck_lists);
         }
         present.into_iter().for_each(|id| Arc::make_mut(&mut level.0).remove_barrier(id).unwrap());
         prop_assert_eq!(format!("{:?}", level.0.triangles), format!("{:?}", uncut.0.triangles));

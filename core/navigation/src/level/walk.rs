@@ -100,11 +100,9 @@ impl Walkable<'_> {
                 }
             }
             let share = share.max(sweep.share);
-            if width > 0.0
-                && entry == usize::MAX
-                && self.is_pinched(sweep.triangle, [from.point, from.point + way * share], width)
-            {
-                graze = 0.0;
+            // The line starts where the walk does, so that no neck falls between two triangles' parts of it.
+            if self.is_pinched(sweep.triangle, [from.point, from.point + way * share], width) {
+                graze = graze.min(sweep.share);
             }
             let metres = (share - sweep.share) * length;
             sweep.cost += metres * self.toll(sweep.triangle);

@@ -1,7 +1,6 @@
 //! When a character asks for a new way.
 
 use glam::Vec2;
-use teem_table::random::Random;
 
 use super::journey::{Note, Walker, flag, mode};
 use super::look::Looker;
@@ -44,10 +43,8 @@ impl Looker<'_> {
     }
 
     fn restart_pause(&mut self) {
-        let mut random = Random(self.steering.random);
         let doublings = self.journey.changes.min(MOST_DOUBLINGS);
-        self.journey.pause = random.between(PAUSE[0], PAUSE[1]) * (1 << doublings) as f32;
-        self.steering.random = random.0;
+        self.journey.pause = self.draw_between(PAUSE[0], PAUSE[1]) * (1 << doublings) as f32;
     }
 
     /// Drops its way for one that it needs at once.

@@ -44,7 +44,7 @@ impl Looker<'_> {
             (self.journey.pause - self.journey.countdown.max(self.world.dt)).max(0.0);
     }
 
-    fn draw_between(&mut self, least: f32, most: f32) -> f32 {
+    pub(super) fn draw_between(&mut self, least: f32, most: f32) -> f32 {
         let mut random = Random(self.steering.random);
         let drawn = random.between(least, most);
         self.steering.random = random.0;

@@ -167,7 +167,9 @@ fn by_gates(ground: Walkable, from: Place, to: Place, radius: f32) -> Option<Vec
     let best = |search: &Search, from: Place| {
         let here = from.point.distance(to.point) * ground.toll(from.triangle);
         let by_exit = search.best_exit(&terms, from);
-        if from.triangle == to.triangle && here <= by_exit.0 { (here, Exit::GOAL) } else { by_exit }
+        let is_in_reach = from.triangle == to.triangle
+            && !ground.is_pinched(from.triangle, [from.point, to.point], terms.width);
+        if is_in_reach && here <= by_exit.0 { (here, Exit::GOAL) } else { by_exit }
     };
     let mut cost = best(&search, from).0;
     dispatch!(teem_simd::Level::best(), simd => while search.frontier() < cost {
@@ -198,7 +200,7 @@ fn by_gates(ground: Walkable, from: Place, to: Place, radius: f32) -> Option<Vec
             stops.push(Stop { point: place.point, between: [side.0, place.triangle] });
         }
         let link = if exit == Exit::LINK {
-            search.best_link(&ground, place).map(|best| best.1)
+            search.best_link(&terms, place).map(|best| best.1)
         } else {
             None
         };

@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 use teem_simd::{Level, dispatch};
 
-use super::gates::{GATES, walked};
+use super::gates::GATES;
 use super::search::{Flow, Search, Terms};
 use crate::level::Place;
 
@@ -70,7 +70,7 @@ pub(super) fn refuge(scout: &mut Search, terms: &Terms, from: Place, threat: Vec
         let (triangle, edge) = node.side();
         let apex = corner_of(triangle, (edge + 2) % 3);
         for gate in 0..GATES {
-            let point = walked(ground, node.side(), gate, terms.width / 2.0);
+            let point = terms.gate(node.side(), gate);
             consider(Place { triangle, point }, node.costs[gate]);
             if ground.is_roomy(triangle, terms.width) {
                 consider(

@@ -139,8 +139,7 @@ impl<'a> Window<'a> {
         // A gap that is too narrow may run across its own triangle.
         let width = Girth::width(radius);
         let is_clear = |&own: &usize| {
-            ground.is_roomy(from.triangle, width)
-                || milestones[own].stop.between[1] == from.triangle
+            milestones[own].stop.between[1] == from.triangle
                 || !ground.is_pinched(
                     from.triangle,
                     [from.point, milestones[own].stop.point],

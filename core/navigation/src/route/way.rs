@@ -4,7 +4,7 @@ use glam::Vec2;
 use teem_table::record;
 
 use super::gates::{Exit, walked};
-use super::search::Search;
+use super::search::{Search, Terms};
 use crate::level::{Girth, Mesh, Passage, Place, Walkable};
 
 /// Gates that a way holds. A longer one is searched for again before it runs out.
@@ -95,11 +95,12 @@ impl Way {
     /// that it is entered at, for the ending, the choice and the end of one that reaches the goal.
     pub(super) fn from_search(
         search: &Search,
-        ground: &Walkable,
+        terms: &Terms,
         from: Place,
         mut exit: Exit,
         finish: impl FnOnce(Place) -> Option<(u32, u32, Vec2)>,
     ) -> Option<Self> {
+        let ground = &terms.ground;
         let mut way = Self { triangle: from.triangle, last: from.triangle, ..Self::default() };
         let mut side = None;
         while let Some((edge, gate)) = exit.gate()
@@ -122,7 +123,7 @@ impl Way {
                 finish(entry)?
             }
             Exit::LINK => {
-                let end = search.best_link(ground, entry)?.1;
+                let end = search.best_link(terms, entry)?.1;
                 way.beyond = (search.link_cost(end) - ground.queue(end)).max(0.0);
                 (ending::LINK, end, ground.links.place(end).point)
             }
@@ -194,6 +195,10 @@ impl Way {
         for index in 0..=self.gates_left().min(most) {
             let (Stop { point, between: [triangle, _] }, edges) = stops.next()?;
             let metres = point.distance(before);
+            // One who cannot reach its goal goes as far as it can.
+            let is_last_try = index == self.gates_left() && self.ending == ending::NEAREST;
+            survey.is_too_narrow |=
+                !is_last_try && ground.is_pinched(triangle, [before, point], width);
             before = point;
             if index > 0 {
                 survey.length += metres;

@@ -16,7 +16,7 @@ use super::adjacency::Side;
 use super::buckets::Buckets;
 use super::division::SNAP;
 use super::geometry::{Polygon, box_of_triangle, boxes_meet};
-use super::mesh::{Mesh, Place};
+use super::mesh::{DOORS, Mesh, Place};
 use super::region_floor::Choice;
 use super::{BODY_HEIGHT, Level, same_floor};
 use crate::route::Region;
@@ -229,6 +229,18 @@ impl Mesh {
     /// The one that has this id.
     pub fn barrier(&self, id: u64) -> Option<&Barrier> {
         self.barriers.placed.get(&id).map(|placed| &placed.barrier)
+    }
+
+    /// The bits of all the barriers that cover a triangle, open or closed.
+    #[inline]
+    pub(super) fn doors_over(&self, triangle: u32) -> u64 {
+        if self.door(triangle) == 0 {
+            return 0;
+        }
+        let whole = self.whole(triangle).unwrap_or(triangle);
+        let touching = self.barriers.touching.get(&whole).into_iter().flatten();
+        let covering = touching.filter(|id| self.barriers.placed[id].covers(self, triangle));
+        covering.fold(0, |doors, id| doors | 1 << (id % DOORS as u64))
     }
 
     /// How the pieces are numbered.

@@ -10,6 +10,7 @@ use super::{Division, Numbering};
 use crate::level::adjacency::{join, sides_of};
 use crate::level::buckets::Buckets;
 use crate::level::division::{Pieces, divide};
+use crate::level::geometry::box_of;
 use crate::level::mesh::{DOORS, Mesh, NONE, Place, Triangle};
 
 impl Mesh {
@@ -43,6 +44,7 @@ impl Mesh {
             let Some(old) = self.barriers.divisions.remove(whole) else { continue };
             for &number in &old.numbers[1..] {
                 self.triangles[number as usize] = spare(uncut);
+                self.neck_lists.remove(&number);
                 self.barriers.free.insert(number);
                 self.barriers.changed.push(number);
             }
@@ -62,7 +64,9 @@ impl Mesh {
                 join(&mut self.triangles, own, other);
             }
         }
+        let changed = box_of(wholes.iter().flat_map(|&whole| uncut.corners(whole)));
         self.close(uncut, &Vec::from_iter(wholes));
+        self.list_necks_near(changed);
         self.place_links();
         Ok(())
     }

@@ -173,7 +173,11 @@ impl Job {
     fn best(&self, setting: &Setting, terms: &Terms, member: &Member) -> (f32, Exit) {
         let Member { from, query, .. } = *member;
         let by_exit = self.search.best_exit(terms, from);
-        let here = self.finish(setting, &query.target, from);
+        let is_in_reach = |&(seed, end): &(Seed, Vec2)| {
+            seed.is_stand_in
+                || !terms.ground.is_pinched(from.triangle, [from.point, end], terms.width)
+        };
+        let here = self.finish(setting, &query.target, from).filter(is_in_reach);
         match here.map(|end| end.1.distance(from.point) * terms.ground.toll(from.triangle)) {
             Some(cost) if cost <= by_exit.0 => (cost, Exit::GOAL),
             _ => by_exit,
@@ -231,7 +235,7 @@ impl Job {
             let at = self.seeds.partition_point(|seed| seed.triangle < place.triangle);
             self.seeds.insert(at, Seed::at(place, true));
             self.planted += 1;
-            self.search.plant_at(terms, place);
+            self.search.plant_towards(terms, place);
             best = self.best(setting, terms, member);
         }
     }
@@ -250,7 +254,7 @@ impl Job {
             let (seed, end) = self.finish(setting, &query.target, entry)?;
             Some((if seed.is_stand_in { ending::NEAREST } else { ending::GOAL }, seed.area, end))
         };
-        let mut way = Way::from_search(&self.search, &terms.ground, from, exit, finish)?;
+        let mut way = Way::from_search(&self.search, terms, from, exit, finish)?;
         let survey = way.survey(&terms.ground, from.point, radius, LONGEST as u32)?;
         if radius > self.radius {
             let own = query.terms(setting, radius);

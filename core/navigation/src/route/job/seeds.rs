@@ -100,8 +100,7 @@ impl Job {
             return self.search.note_covered(ground, triangle);
         }
         self.search.plant(terms, triangle, |points| {
-            let nearest = area.nearest_to_each(ground.corners(triangle), points).unwrap_or(points);
-            std::array::from_fn(|index| nearest[index].distance(points[index]))
+            area.nearest_to_each(ground.corners(triangle), points).unwrap_or(points)
         });
     }
 

@@ -1,8 +1,8 @@
 //! Reading ways from what a search has found.
 
 use super::{Search, Terms};
-use crate::level::{Place, Side, Walkable};
-use crate::route::gates::{Exit, searched, walked};
+use crate::level::{Necks, Place, Side};
+use crate::route::gates::{Exit, searched};
 
 impl Search {
     /// Whether it knows any way out of a triangle.
@@ -11,14 +11,19 @@ impl Search {
         (0..3).any(|edge| self.index((triangle, edge)).is_some())
     }
 
-    /// The best link that is known from a place's own triangle: its cost, and its end there.
-    pub fn best_link(&self, ground: &Walkable, from: Place) -> Option<(f32, u32)> {
+    /// The best link that is known from a place's own triangle: its cost, which is infinite beyond a neck, and its end there.
+    pub fn best_link(&self, terms: &Terms, from: Place) -> Option<(f32, u32)> {
+        let Terms { ground, width, .. } = terms;
         let cost = |end: u32| {
-            let metres = ground.links.place(end).point.distance(from.point);
+            let point = ground.links.place(end).point;
+            if ground.is_pinched(from.triangle, [from.point, point], *width) {
+                return (f32::INFINITY, end);
+            }
+            let metres = point.distance(from.point);
             (self.link_costs[end as usize] + metres * ground.toll(from.triangle), end)
         };
-        let costs = ground.links.on(from.triangle).map(cost).filter(|own| own.0.is_finite());
-        costs.min_by(|a, b| a.0.total_cmp(&b.0))
+        let known = ground.links.on(from.triangle).filter(|&end| self.link_cost(end).is_finite());
+        known.map(cost).min_by(|a, b| a.0.total_cmp(&b.0))
     }
 
     /// The cost from an end of a link, by that link.
@@ -29,16 +34,18 @@ impl Search {
     /// The best way that is known out of a place's triangle, and its cost, which is infinite if none is.
     pub fn best_exit(&self, terms: &Terms, from: Place) -> (f32, Exit) {
         let Terms { ground, width, .. } = terms;
-        let by_link = self.best_link(ground, from).map_or(f32::INFINITY, |best| best.0);
+        let by_link = self.best_link(terms, from).map_or(f32::INFINITY, |best| best.0);
         let mut best = (by_link, Exit::LINK);
-        let is_roomy = ground.is_roomy(from.triangle, *width);
+        let necks = ground.necks(from.triangle, *width);
         for edge in 0..3 {
             let Some(index) = self.index((from.triangle, edge)) else { continue };
             for (gate, point) in searched(ground.edge(from.triangle, edge)).into_iter().enumerate()
             {
                 let cost = self.nodes[index].costs[gate]
                     + point.distance(from.point) * ground.toll(from.triangle);
-                if cost < best.0 && (is_roomy || is_in_reach(terms, from, edge, gate)) {
+                let is_barred =
+                    |necks: &Necks| necks.bar(from.point, terms.gate((from.triangle, edge), gate));
+                if cost < best.0 && !necks.as_ref().is_some_and(is_barred) {
                     best = (cost, Exit::by(edge, gate));
                 }
             }
@@ -52,15 +59,4 @@ impl Search {
         let node = &self.nodes[self.index(side)?];
         Some((node.costs[gate], node.next[gate]))
     }
-}
-
-/// Whether no gap that is too narrow lies between a place and a gate of its triangle.
-pub(super) fn is_in_reach(
-    Terms { ground, width, .. }: &Terms,
-    from: Place,
-    edge: usize,
-    gate: usize,
-) -> bool {
-    let point = walked(ground, (from.triangle, edge), gate, width / 2.0);
-    !ground.is_pinched(from.triangle, [from.point, point], *width)
 }

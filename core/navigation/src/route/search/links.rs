@@ -1,8 +1,6 @@
 //! How a search goes along links.
 
-use glam::Vec2;
-
-use super::seeds::gates_into;
+use super::seeds::Starts;
 use super::{Flow, LEAST_COST, Search, Shut, Terms};
 use crate::level::Place;
 use crate::route::gates::Exit;
@@ -38,16 +36,18 @@ impl Search {
         let links = &terms.ground.links;
         while let Some(end) = self.fallen.pop() {
             let Place { triangle, point } = links.place(end);
-            let base = self.link_costs[end as usize];
-            let cost = |from: Vec2| base + from.distance(point) * terms.ground.toll(triangle);
-            self.offer_all(
-                terms,
-                triangle,
-                gates_into(&terms.ground, triangle).map(cost),
-                Exit::LINK,
-            );
+            let starts = Starts {
+                points: [point; _],
+                cost: self.link_costs[end as usize],
+                necks: terms.ground.necks(triangle, terms.width),
+            };
+            self.offer_all(terms, triangle, &starts, Exit::LINK);
             for other in links.on(triangle).filter(|&other| other != end) {
-                self.reach_end(terms, other, cost(links.place(other).point));
+                let from = links.place(other).point;
+                if !starts.necks.as_ref().is_some_and(|necks| necks.part([from, point])) {
+                    let cost = starts.cost + from.distance(point) * terms.ground.toll(triangle);
+                    self.reach_end(terms, other, cost);
+                }
             }
         }
     }

@@ -14,7 +14,7 @@ use std::collections::BinaryHeap;
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-use super::gates::{Exit, GATES};
+use super::gates::{Exit, GATES, walked};
 use super::guide::Guide;
 use crate::level::{Mesh, Side, Walkable};
 #[cfg(test)]
@@ -44,6 +44,13 @@ pub(super) struct Terms<'a> {
     /// Metres per second, which is what a second on a link costs.
     pub pace: f32,
     pub flow: Flow,
+}
+
+impl Terms<'_> {
+    /// Where they go through a gate.
+    pub fn gate(&self, side: Side, gate: usize) -> Vec2 {
+        walked(&self.ground, side, gate, self.width / 2.0)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

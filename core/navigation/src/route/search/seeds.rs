@@ -4,30 +4,58 @@ use glam::Vec2;
 
 use super::step::Offer;
 use super::{LEAST_COST, Search, Shut, Terms};
-use crate::level::{Mesh, Place};
+use crate::level::{Mesh, Necks, Place};
 use crate::route::gates::{Exit, GATES, SHARES, searched};
 
+/// Where in a triangle the ways through its gates end.
+pub(super) struct Starts {
+    /// For each of [`gates_into`] it.
+    pub points: [Vec2; 3 * GATES],
+    /// Of going on from there.
+    pub cost: f32,
+    /// Those that may be in between.
+    pub necks: Option<Necks>,
+}
+
 impl Search {
-    /// Starts from a triangle. `distances` gives, for some of its points, the metres to the nearest place to start from.
+    /// Starts from a triangle. `nearest` gives, for some of its points, the nearest place to start from.
     pub fn plant(
         &mut self,
         terms: &Terms,
         triangle: u32,
-        distances: impl Fn([Vec2; 3 * GATES]) -> [f32; 3 * GATES],
+        nearest: impl Fn([Vec2; 3 * GATES]) -> [Vec2; 3 * GATES],
     ) {
-        let toll = terms.ground.toll(triangle);
-        let gates = gates_into(&terms.ground, triangle);
-        self.offer_all(terms, triangle, distances(gates).map(|metres| metres * toll), Exit::GOAL);
-        for end in terms.ground.links.on(triangle) {
-            let metres = distances([terms.ground.links.place(end).point; _])[0];
-            self.reach_end(terms, end, metres * toll);
-        }
-        self.cross_links(terms);
+        self.plant_among(terms, triangle, terms.ground.necks(triangle, terms.width), nearest);
     }
 
     /// Starts from a place.
     pub fn plant_at(&mut self, terms: &Terms, place: Place) {
-        self.plant(terms, place.triangle, |points| points.map(|point| point.distance(place.point)));
+        self.plant(terms, place.triangle, |_| [place.point; _]);
+    }
+
+    /// Starts from a place that walkers need only get as near to as they can.
+    pub fn plant_towards(&mut self, terms: &Terms, place: Place) {
+        self.plant_among(terms, place.triangle, None, |_| [place.point; _]);
+    }
+
+    fn plant_among(
+        &mut self,
+        terms: &Terms,
+        triangle: u32,
+        necks: Option<Necks>,
+        nearest: impl Fn([Vec2; 3 * GATES]) -> [Vec2; 3 * GATES],
+    ) {
+        let ground = &terms.ground;
+        let starts = Starts { points: nearest(gates_into(ground, triangle)), cost: 0.0, necks };
+        self.offer_all(terms, triangle, &starts, Exit::GOAL);
+        for end in ground.links.on(triangle) {
+            let point = ground.links.place(end).point;
+            let start = nearest([point; _])[0];
+            if !starts.necks.as_ref().is_some_and(|necks| necks.part([start, point])) {
+                self.reach_end(terms, end, start.distance(point) * ground.toll(triangle));
+            }
+        }
+        self.cross_links(terms);
     }
 
     /// Notes the door that covers a triangle which it would have started from.
@@ -37,13 +65,7 @@ impl Search {
     }
 
     /// Offers costs to the gates of all three edges.
-    pub(super) fn offer_all(
-        &mut self,
-        terms: &Terms,
-        triangle: u32,
-        costs: [f32; 3 * GATES],
-        next: Exit,
-    ) {
+    pub(super) fn offer_all(&mut self, terms: &Terms, triangle: u32, starts: &Starts, next: Exit) {
         let ground = &terms.ground;
         let gates = gates_into(ground, triangle);
         let excess = [0, 1, 2].map(|corner| self.excess(ground, triangle, corner));
@@ -54,8 +76,19 @@ impl Search {
                 let excess = excess[0] + (excess[1] - excess[0]) * SHARES[gate];
                 self.guide.as_ref().map_or(0.0, |guide| guide.straight(Vec2::ZERO, [x, y]) + excess)
             };
+            let cost = |gate: usize| {
+                let start = starts.points[edge * GATES + gate];
+                let is_barred = |necks: &Necks| {
+                    necks.bar(start, terms.gate((triangle, edge), GATES - 1 - gate))
+                };
+                if starts.necks.as_ref().is_some_and(is_barred) {
+                    return f32::INFINITY;
+                }
+                let metres = start.distance(gates[edge * GATES + gate]);
+                starts.cost + metres * ground.toll(triangle) + LEAST_COST
+            };
             let offer = Offer {
-                costs: std::array::from_fn(|gate| costs[edge * GATES + gate] + LEAST_COST),
+                costs: std::array::from_fn(cost),
                 next: [next; GATES],
                 estimates: std::array::from_fn(estimate),
                 excess,
@@ -66,7 +99,7 @@ impl Search {
 }
 
 /// The gates of each edge of a triangle, in the order that the triangles beyond have them.
-pub(super) fn gates_into(mesh: &Mesh, triangle: u32) -> [Vec2; 3 * GATES] {
+fn gates_into(mesh: &Mesh, triangle: u32) -> [Vec2; 3 * GATES] {
     let backwards = |edge: usize| {
         let [from, to] = mesh.edge(triangle, edge);
         searched([to, from])

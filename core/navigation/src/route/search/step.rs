@@ -6,9 +6,8 @@ use glam::Vec2;
 use teem_simd::maths::Real;
 use teem_simd::{Floats, LANES, Simd, SimdBase, prefetch, prefetch_whole};
 
-use super::answers::is_in_reach;
-use super::{LEAST_COST, Search, Shut, Terms, entry};
-use crate::level::{Passage, Side};
+use super::{LEAST_COST, Node, Search, Shut, Terms, entry};
+use crate::level::{Necks, Passage, Side};
 use crate::route::gates::{Exit, GATES, SHARES, searched};
 use crate::route::guide::Guide;
 
@@ -57,6 +56,17 @@ fn least_of([a, b, c, d]: [f32; GATES]) -> f32 {
     a.at_most(b).at_most(c.at_most(d))
 }
 
+impl Node {
+    /// Its costs, which are infinite at the gates that necks part from a point of its triangle.
+    #[inline(never)]
+    fn costs_in_reach(&self, terms: &Terms, necks: &Necks, point: Vec2) -> [f32; GATES] {
+        std::array::from_fn(|gate| {
+            let is_barred = necks.bar(point, terms.gate(self.side(), gate));
+            if is_barred { f32::INFINITY } else { self.costs[gate] }
+        })
+    }
+}
+
 impl Search {
     /// Goes on from the [frontier](Self::frontier), which must just have been asked for.
     #[inline(always)]
@@ -102,6 +112,14 @@ impl Search {
         costs.store_array(&mut lanes[0]);
         best.store_array(&mut lanes[1]);
         estimates.store_array(&mut lanes[2]);
+        let necks = ground.necks(triangle, terms.width);
+        if let Some(necks) = &necks {
+            for lane in 0..LANES {
+                let gate = terms.gate((triangle, edges[lane / GATES]), GATES - 1 - lane % GATES);
+                let costs = node.costs_in_reach(terms, necks, gate);
+                (lanes[0][lane], lanes[1][lane]) = carry([x[lane], z[lane]], gates, costs, toll);
+            }
+        }
         let [costs, best, estimates]: [[[f32; GATES]; 2]; 3] = bytemuck::cast(lanes);
         let is_roomy = ground.is_roomy(triangle, terms.width);
         for half in 0..2 {
@@ -120,14 +138,10 @@ impl Search {
             for end in ground.links.on(triangle) {
                 let place = ground.links.place(end);
                 // It must agree with the search that is made on landing there.
-                let cost = |gate: usize| {
-                    if is_roomy || is_in_reach(terms, place, exit, gate) {
-                        node.costs[gate]
-                    } else {
-                        f32::INFINITY
-                    }
+                let costs = match &necks {
+                    Some(necks) => node.costs_in_reach(terms, necks, place.point),
+                    None => node.costs,
                 };
-                let costs = std::array::from_fn(cost);
                 self.reach_end(
                     terms,
                     end,
@@ -143,7 +157,7 @@ impl Search {
     pub(super) fn offer(&mut self, terms: &Terms, (triangle, edge): Side, offer: &Offer) {
         let Terms { ground, width, .. } = terms;
         let Some(side) = ground.twin(triangle, edge) else { return };
-        if !ground.is_allowed(side.0) {
+        if !ground.is_allowed(side.0) || least_of(offer.costs) == f32::INFINITY {
             return;
         }
         if !ground.is_open(side.0) {
