@@ -193,6 +193,22 @@ fn a_slower_walker_on_the_very_same_line_is_overtaken() {
 }
 
 #[test]
+fn one_with_a_wall_on_its_own_side_overtakes_on_the_other() {
+    for (keep_right, line) in [(0.4, 3.75), (0.4, 3.5), (-0.4, 0.25)] {
+        for speed in [0.6, 1.0, 1.2] {
+            let mut simulation = start(&format!(
+                "movement.keep_right = {keep_right}\nlevel.outline = {{ min = [0, 0], max = [200, 4] }}\n\
+                [[group]]\npositions = [[1, {line}]]\ndirection = [1, 0]\n\
+                [[group]]\npositions = [[2.5, {line}]]\ndirection = [1, 0]\nspeed = {speed}"
+            ));
+            run(&mut simulation, 30 * 90);
+            let [quick, slow] = places(&simulation)[..] else { panic!() };
+            assert!(quick.x > slow.x + 2.0, "at {speed} m/s: {quick} and {slow}");
+        }
+    }
+}
+
+#[test]
 fn one_who_has_left_slows_nobody_behind_the_wall_that_it_walks_on_through() {
     // The exit is at a wall of the first room, and someone walks away from that wall in the second.
     let place_after = |leaver: &str| {

@@ -267,7 +267,8 @@ impl Task<'_> {
             let order = F::from_bits(*places - own_places).convert_integers();
             *contact = rules.touch(&mut outlook, &own, &other, *offset, order);
         }
-        (programs.preferred, programs.speed) = rules.prefer(&outlook, &own, near[0].offset);
+        (programs.preferred, programs.speed) =
+            rules.prefer(&outlook, &own, near[0].offset, near[0].velocity);
 
         let radius = rules.narrowed(own.radius, own.stall);
         for (slot, Neighbour { offset, velocity, .. }) in near.iter().enumerate() {
@@ -370,7 +371,7 @@ impl Task<'_> {
             push[0][lane] = near.push[0];
             push[1][lane] = near.push[1];
         }
-        outlook.keep_off(counts, push);
+        self.rules.keep_off(outlook, counts, push);
     }
 
     #[inline(always)]

@@ -78,7 +78,7 @@ pub fn update(
     let walls = ground.map(|ground| rules.walls(&ground, intent.surface, agent, outlook.top_speed));
     if let Some(walls) = &walls {
         planes.extend(walls.planes[..walls.count].iter().rev());
-        outlook.keep_off(walls.count as f32, walls.push);
+        rules.keep_off(&mut outlook, walls.count as f32, walls.push);
     }
     let walls = planes.len();
     for (place, offset) in neighbours {
@@ -100,7 +100,8 @@ pub fn update(
         let (other, offset) = neighbours[slot];
         rules.touch(&mut outlook, &own, &fields(other), offset, other as f32 - place as f32)
     });
-    let (preferred, speed) = rules.prefer(&outlook, &own, neighbours[0].1);
+    let (nearest, offset) = neighbours[0];
+    let (preferred, speed) = rules.prefer(&outlook, &own, offset, fields(nearest).velocity);
     let velocity = if own.priority < IMMOVABLE {
         solve(&planes, preferred, outlook.top_speed)
             .unwrap_or_else(|so_far| relax(&planes, walls, so_far, outlook.top_speed))

@@ -105,6 +105,8 @@ pub(super) struct Outlook<R> {
     opposition: R,
     /// 1 if a wall is near, else 0.
     is_at_wall: R,
+    /// How hard the near walls push it to its right.
+    wall_push: R,
     /// The velocity by which it makes room for others.
     pub retreat: Vector<R>,
 }
@@ -123,6 +125,7 @@ impl<R: Real> Outlook<R> {
             crowding: zero,
             opposition: zero,
             is_at_wall: zero,
+            wall_push: zero,
             retreat: [zero; 2],
         }
     }
@@ -142,13 +145,6 @@ impl<R: Real> Outlook<R> {
     #[inline(always)]
     pub fn face(&mut self, heading: Vector<R>) {
         self.opposition = self.opposition.at_least(self.opposition_of(heading));
-    }
-
-    /// Steers off the near walls, given how many they are and the sum of their [pushes](wall_push).
-    #[inline(always)]
-    pub fn keep_off(&mut self, walls: R, push: Vector<R>) {
-        self.is_at_wall = walls.at_most(walls.constant(1.0));
-        self.veer = self.veer + self.purpose.rightward(push) * WALL_VEER;
     }
 
     /// From 0 to 1, how much it would insist on its own side if it were opposed.
@@ -209,6 +205,32 @@ impl Rules {
         speed / lead.at_least(zero.constant(1e-6))
     }
 
+    /// Notes the near walls, given how many they are and the sum of their [pushes](wall_push). One on foot steers off them.
+    #[inline(always)]
+    pub fn keep_off<R: Real>(&self, outlook: &mut Outlook<R>, walls: R, push: Vector<R>) {
+        outlook.is_at_wall = walls.at_most(walls.constant(1.0));
+        outlook.wall_push = outlook.purpose.rightward(push);
+        if self.is_on_foot {
+            outlook.veer = outlook.veer + outlook.wall_push * WALL_VEER;
+        }
+    }
+
+    /// The side that it takes when it is held up: `keep_right`, or as far as the opposite where it follows a neighbour who
+    /// has this velocity, and a wall leaves no room to overtake on its own side. Those on foot keep off walls anyway.
+    #[inline(always)]
+    fn passing_side<R: Real>(&self, outlook: &Outlook<R>, velocity: Vector<R>) -> R {
+        let zero = outlook.veer.constant(0.0);
+        let one = outlook.veer.constant(1.0);
+        let keep_right = self.movement.keep_right;
+        if self.is_on_foot {
+            return zero.constant(keep_right);
+        }
+        let speed = outlook.speed().at_least(zero.constant(STILL));
+        let following = (dot(velocity, outlook.purpose.heading) / speed).within(zero, one);
+        let hemmed_in = (outlook.wall_push * -keep_right.signum()).within(zero, one);
+        (one - following * hemmed_in * 2.0) * keep_right
+    }
+
     /// Has one on foot allow for a neighbour.
     #[inline(always)]
     pub fn regard<R: Real>(&self, outlook: &mut Outlook<R>, own: &Fields<R>, other: &Other<R>) {
@@ -236,21 +258,21 @@ impl Rules {
     }
 
     /// The velocity to aim for in this step, and the speed that it is heading towards. `nearest` is the offset of its
-    /// first neighbour.
+    /// first neighbour, who has `nearest_velocity`.
     #[inline(always)]
     pub fn prefer<R: Real>(
         &self,
         outlook: &Outlook<R>,
         own: &Fields<R>,
         nearest: Vector<R>,
+        nearest_velocity: Vector<R>,
     ) -> (Vector<R>, R) {
         let Outlook { wanted, allowed, retreat, .. } = *outlook;
         let zero = allowed.constant(0.0);
         let allowed = own.rank.if_below(zero, outlook.speed(), allowed);
-        let keep_right = self.movement.keep_right;
-        let insistence = if keep_right < 0.0 { -INSISTENCE } else { INSISTENCE };
-        let urge =
-            own.stall * keep_right + outlook.stand_off(own.stall) * outlook.opposition * insistence;
+        let insistence = if self.movement.keep_right < 0.0 { -INSISTENCE } else { INSISTENCE };
+        let urge = own.stall * self.passing_side(outlook, nearest_velocity)
+            + outlook.stand_off(own.stall) * outlook.opposition * insistence;
         let limit = zero.constant(MOST_INSISTENCE);
         // Alone, it is held up by a wall, and veering would undo a slide along that to the left.
         let to_own_side =

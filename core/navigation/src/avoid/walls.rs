@@ -93,7 +93,7 @@ pub(super) struct NearWalls {
     /// The first `count` keep it off them.
     pub planes: [Plane<f32>; WALLS],
     pub count: usize,
-    /// For one on foot, the sum of the normals of the nearest two, each times its [push](wall_push).
+    /// The sum of the normals of the nearest two, each times its [push](wall_push).
     pub push: Vector<f32>,
 }
 
@@ -133,11 +133,9 @@ impl Rules {
             *plane = Plane { normal: wall.normal.into(), offset };
         }
         near.count = count;
-        if self.is_on_foot {
-            let nearest = walls[..count].iter().take(2);
-            let pushes = nearest.map(|wall| wall.normal * wall_push(wall.distance - agent.radius));
-            near.push = pushes.sum::<Vec2>().into();
-        }
+        let nearest = walls[..count].iter().take(2);
+        let pushes = nearest.map(|wall| wall.normal * wall_push(wall.distance - agent.radius));
+        near.push = pushes.sum::<Vec2>().into();
         near
     }
 }
