@@ -12,7 +12,7 @@ use crate::glass::Glazing;
 use crate::gpu::{Gpu, RenderError};
 use crate::kind::SOLES;
 use crate::member::Member;
-use crate::mesh::{Meshes, UNSHADED};
+use crate::mesh::{LEVELS, Meshes, UNSHADED};
 use crate::pipelines::{Input, Manner, Pipelines, Recipe};
 use crate::resident::{Batch, Joints, ResidentBatch};
 use crate::surfaces::Phase;
@@ -58,6 +58,85 @@ pub(crate) struct Crowd {
     /// The camera's calls that are translucent, in their order.
     translucent: Vec<usize>,
     shades: Vec<Shade>,
+}
+
+/// A frame's calls, as they are being listed.
+struct Listing<'a> {
+    gpu: &'a Gpu,
+    instances: &'a Pages,
+    /// The first of those that is not written yet.
+    next: usize,
+    calls: &'a mut [Vec<Call>; VIEWS],
+    shades: &'a mut Vec<Shade>,
+    arguments: Vec<DrawIndexedIndirectArgs>,
+    counts: &'a mut FrameCounts,
+}
+
+impl Listing<'_> {
+    /// Sends one list of members, and makes a call for each of their materials.
+    fn add_list(&mut self, resident: &ResidentBatch, page: usize, view: usize, level: usize) {
+        let list = &resident.lists[page][view][level];
+        self.counts.upload_bytes += self.instances.write(self.gpu, self.next, list);
+        let first = self.next;
+        self.next += list.len();
+        let phase = if view == CAMERA { Phase::Opaque } else { Phase::Shadow };
+        let in_front = if view == CAMERA { resident.in_front[page][level] } else { 0 };
+        let glass = self.next - in_front;
+        let parts = [(first..glass, false), (glass..self.next, true)];
+        let parts = &parts[..if in_front > 0 { 2 } else { 1 }];
+        for (index, draw) in resident.meshes.levels[level].iter().enumerate() {
+            self.counts.triangles += list.len() * draw.indices.len() / 3;
+            for (members, is_in_front) in parts.iter().cloned() {
+                for run in self.instances.runs(members) {
+                    self.arguments.push(DrawIndexedIndirectArgs {
+                        index_count: draw.indices.len() as u32,
+                        instance_count: run.count,
+                        first_index: draw.indices.start,
+                        ..Default::default()
+                    });
+                    self.counts.draw_calls += usize::from(draw.shaders.of(phase).is_some());
+                    self.calls[view].push(Call {
+                        rank: resident.rank,
+                        meshes: resident.meshes.clone(),
+                        level,
+                        draw: index,
+                        group: resident.groups[page].clone(),
+                        instances: run,
+                        is_in_front,
+                        arguments: self.arguments.len() - 1,
+                    });
+                }
+            }
+        }
+    }
+
+    /// Adds the shade under those in the camera's lists, which must be the last that were sent.
+    fn add_shades(
+        &mut self,
+        resident: &ResidentBatch,
+        page: usize,
+        scene: &Scene,
+        pipelines: &Pipelines,
+    ) {
+        let lists = &resident.lists[page][CAMERA];
+        let count = |levels: &[Vec<Member>]| levels.iter().map(Vec::len).sum::<usize>();
+        let first = self.next - count(lists);
+        let near = first + count(&lists[..UNSHADED]);
+        let shades = [
+            (scene.lighting.shadows, SMUDGES, 4, first..self.next),
+            (scene.lighting.contact_shading, CONTACTS, 6 * (1 + SOLES as u32), first..near),
+        ];
+        for (is_wanted, recipe, vertices, members) in shades {
+            if is_wanted {
+                self.shades.extend(self.instances.runs(members).map(|instances| Shade {
+                    pipeline: pipelines.get(recipe),
+                    vertices,
+                    group: resident.groups[page].clone(),
+                    instances,
+                }));
+            }
+        }
+    }
 }
 
 fn batches<'a>(scene: &'a Scene) -> impl Iterator<Item = Batch<'a>> {
@@ -176,80 +255,34 @@ impl Crowd {
         views: &Views,
         counts: &mut FrameCounts,
     ) {
-        let mut residents =
-            Vec::from_iter(self.residents.iter().filter(|resident| resident.idle == 0));
-        residents.sort_by_key(|resident| resident.rank);
-        let lists = residents.iter().flat_map(|resident| &resident.lists).flatten().flatten();
+        let mut drawn = Vec::from_iter(self.residents.iter().filter(|resident| resident.idle == 0));
+        drawn.sort_by_key(|resident| resident.rank);
+        let lists = drawn.iter().flat_map(|resident| &resident.lists).flatten().flatten();
         self.instances.fit(gpu, lists.map(Vec::len).sum());
         self.calls.iter_mut().for_each(Vec::clear);
         self.shades.clear();
-        let mut next = 0;
-        let mut arguments = Vec::new();
-        let pages = residents
-            .into_iter()
-            .flat_map(|resident| (0..resident.groups.len()).map(move |page| (resident, page)));
-        for (resident, page) in pages {
-            let lists = &resident.lists[page];
-            let group = &resident.groups[page];
-            for view in views.all() {
-                let phase = if view == CAMERA { Phase::Opaque } else { Phase::Shadow };
-                for (level, list) in lists[view].iter().enumerate() {
-                    counts.upload_bytes += self.instances.write(gpu, next, list);
-                    let in_front = if view == CAMERA { resident.in_front[page][level] } else { 0 };
-                    let end = next + list.len();
-                    let mut runs = Vec::from_iter(
-                        self.instances.runs(next..end - in_front).map(|run| (run, false)),
-                    );
-                    if in_front > 0 {
-                        runs.extend(
-                            self.instances.runs(end - in_front..end).map(|run| (run, true)),
-                        );
+        let mut listing = Listing {
+            gpu,
+            instances: &self.instances,
+            next: 0,
+            calls: &mut self.calls,
+            shades: &mut self.shades,
+            arguments: Vec::new(),
+            counts,
+        };
+        for resident in drawn {
+            for page in 0..resident.groups.len() {
+                for view in views.all() {
+                    for level in 0..LEVELS {
+                        listing.add_list(resident, page, view, level);
                     }
-                    for (index, draw) in resident.meshes.levels[level].iter().enumerate() {
-                        counts.triangles += list.len() * draw.indices.len() / 3;
-                        for (run, is_in_front) in runs.iter().cloned() {
-                            arguments.push(DrawIndexedIndirectArgs {
-                                index_count: draw.indices.len() as u32,
-                                instance_count: run.count,
-                                first_index: draw.indices.start,
-                                ..Default::default()
-                            });
-                            counts.draw_calls += usize::from(draw.shaders.of(phase).is_some());
-                            self.calls[view].push(Call {
-                                rank: resident.rank,
-                                meshes: resident.meshes.clone(),
-                                level,
-                                draw: index,
-                                group: group.clone(),
-                                instances: run,
-                                is_in_front,
-                                arguments: arguments.len() - 1,
-                            });
-                        }
-                    }
-                    next = end;
                 }
-            }
-            // The camera's lists are the last.
-            let count = |levels: &[Vec<Member>]| levels.iter().map(Vec::len).sum::<usize>();
-            let first = next - count(&lists[CAMERA]);
-            let near = first + count(&lists[CAMERA][..UNSHADED]);
-            let shades = [
-                (scene.lighting.shadows, SMUDGES, 4, first..next),
-                (scene.lighting.contact_shading, CONTACTS, 6 * (1 + SOLES as u32), first..near),
-            ];
-            for (is_wanted, recipe, vertices, members) in shades {
-                if !is_wanted || !resident.stands {
-                    continue;
+                if resident.stands {
+                    listing.add_shades(resident, page, scene, pipelines);
                 }
-                self.shades.extend(self.instances.runs(members).map(|instances| Shade {
-                    pipeline: pipelines.get(recipe),
-                    vertices,
-                    group: group.clone(),
-                    instances,
-                }));
             }
         }
+        let arguments = listing.arguments;
         self.arguments.fit(gpu, arguments.len());
         counts.upload_bytes += self.arguments.write(gpu, 0, &arguments);
     }

@@ -31,18 +31,10 @@ impl Glazing<'_> {
         } else {
             1.0
         };
-        let (direction, length) = way.normalize_and_length();
-        let per_metre = direction.recip();
-        self.panes.iter().all(|&[min, max]| {
-            let to_min = (min - MARGIN - point) * per_metre;
-            let to_max = (max + MARGIN - point) * per_metre;
-            let enters = to_min.min(to_max).max_element().max(0.0);
-            let leaves = to_min.max(to_max).min_element().min(share * length);
-            // The box of a slanting pane is mostly air.
-            let within =
-                || Ray::pick(point + direction * enters, direction).within(leaves - enters);
-            enters >= leaves || self.level.cast(within()).is_ok_and(|hit| hit.is_none())
-        })
+        let ray = Ray::pick(point, way).within(share * way.length());
+        let parts = self.panes.iter().map(|&[min, max]| ray.within_box(min - MARGIN, max + MARGIN));
+        // The box of a slanting pane is mostly air.
+        parts.flatten().all(|part| self.level.cast(part).is_ok_and(|hit| hit.is_none()))
     }
 
     /// Moves those who are in front to the end of a list that goes from far to near, and returns how many they are.

@@ -71,6 +71,12 @@ impl Ray {
         Self { reach: if metres.is_nan() { metres } else { self.reach.min(metres) }, ..self }
     }
 
+    /// The part of it that is inside a box, if any is.
+    pub fn within_box(self, min: impl Into<[f32; 3]>, max: impl Into<[f32; 3]>) -> Option<Self> {
+        let [enters, leaves] = self.span([min.into().into(), max.into().into()], self.reach)?;
+        Some(Self { origin: self.origin + self.direction * enters, reach: leaves - enters, ..self })
+    }
+
     /// Its origin, its unit direction and its length.
     #[doc(hidden)]
     pub fn checked(&self) -> Result<(Vec3, Vec3, f32), Error> {
