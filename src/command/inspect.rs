@@ -29,7 +29,7 @@ pub fn command(arguments: &InspectArguments) -> Result<Report> {
             "{}: --graphviz is for scenarios, and for .cs and .tscript files",
             file.display()
         ),
-        Some("map" | "obj" | "wkt") => {
+        _ if Scenario::is_level(file, loader) && ModelFormat::of(file).is_none() => {
             inspect_level::command(loader, file, choices.settings().scale)
         }
         Some("model") => actions(loader, file),

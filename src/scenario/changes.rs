@@ -43,11 +43,15 @@ fn change(mut holder: &mut Value, key: &str, value: Option<Value>) -> Result<(),
     {
         *preset = Table::from_iter([("preset".into(), preset.clone())]).into();
     }
+    let is_index = |name: &str| name.parse::<usize>().is_ok();
     let is_no_holder =
         |name: &str| format!("what stands before `{name}` is neither a table nor a list");
     for name in names {
         holder = match holder {
-            Value::Table(table) if value.is_none() && !table.contains_key(name) => return Ok(()),
+            Value::Table(table) if value.is_none() && !table.contains_key(name) => {
+                let has_item = key.split('.').skip_while(|&own| own != name).any(is_index);
+                return if has_item { Err(format!("there is no `{name}`")) } else { Ok(()) };
+            }
             Value::Table(table) => table.entry(name).or_insert_with(|| Table::new().into()),
             Value::Array(list) => index_in(list, name).map(|index| &mut list[index])?,
             _ => return Err(is_no_holder(name)),

@@ -10,22 +10,17 @@ use crate::{CourseSettings, Level, LoadError, Loader};
 const GROUND_EACH: f32 = 10.0;
 const MOST_WANDERERS: usize = 2000;
 
-/// The text of the scenario that a path stands for, unless it is a scenario file itself. A level that `will_change` is not
-/// loaded, as it may be of no use until it is scaled, and its crowd is only a stand-in.
-pub(super) fn text_of(
+/// The text of the scenario that a level's file stands for. A level that `will_change` is not loaded, as it may be of no
+/// use until it is scaled, and its crowd is only a stand-in.
+pub(super) fn of_level_file(
     path: &Path,
     will_change: bool,
     loader: &Loader,
-) -> Result<Option<String>, LoadError> {
-    if loader.is_folder(path) {
-        of_folder(path, loader).map(Some)
-    } else if !is_level(path, loader) {
-        Ok(None)
-    } else if will_change {
-        Ok(Some(strollers(path, 1, [vec![0.0; 2], vec![1.0; 2]], loader)))
-    } else {
-        of_level(path, &loader.load_level(path, &Default::default())?, loader).map(Some)
+) -> Result<String, LoadError> {
+    if will_change {
+        return Ok(strollers(path, 1, [vec![0.0; 2], vec![1.0; 2]], loader));
     }
+    of_level(path, &loader.load_level(path, &Default::default())?, loader)
 }
 
 /// Whether a path that is given as a scenario is a level's file.
@@ -77,7 +72,7 @@ fn strollers(path: &Path, count: usize, [min, max]: [Vec<f32>; 2], loader: &Load
 }
 
 /// A race down a course, or else the game that the folder holds.
-fn of_folder(folder: &Path, loader: &Loader) -> Result<String, LoadError> {
+pub(super) fn of_folder(folder: &Path, loader: &Loader) -> Result<String, LoadError> {
     let name = quoted_name(folder, loader);
     if !loader.is_course(folder) {
         return Ok(format!("tick_rate = 50\n[script]\nfile = {name}"));

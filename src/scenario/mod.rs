@@ -97,7 +97,14 @@ impl Scenario {
         loader: &Loader,
         keys: &[(String, Option<toml::Value>)],
     ) -> Result<Self, LoadError> {
-        let implied = implied::text_of(path, changes::touch_level(keys), loader)?;
+        let is_of_level = implied::is_level(path, loader);
+        let implied = if is_of_level {
+            Some(implied::of_level_file(path, changes::touch_level(keys), loader)?)
+        } else if loader.is_folder(path) {
+            Some(implied::of_folder(path, loader)?)
+        } else {
+            None
+        };
         // A text that is only implied has no lines that the user could look at.
         let has_lines = implied.is_none();
         let text = match implied {
@@ -107,8 +114,7 @@ impl Scenario {
         let mut source = Source::new(&text, path);
         source.loader = loader.clone();
         source.has_lines = has_lines;
-        let loaded =
-            Self { is_of_level: implied::is_level(path, loader), ..Self::of_source(source)? };
+        let loaded = Self { is_of_level, ..Self::of_source(source)? };
         loaded.with_keys(keys.iter().cloned())
     }
 

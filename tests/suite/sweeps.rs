@@ -68,6 +68,12 @@ fn a_key_that_cannot_be_set_is_named_with_no_line_of_the_file() {
 }
 
 #[test]
+fn leaving_out_a_key_of_an_item_that_is_not_there_is_refused() {
+    let error = hall().with_keys([("trap.0.radius", None::<f32>)]).unwrap_err().to_string();
+    assert!(error.contains("there is no `trap`"), "{error}");
+}
+
+#[test]
 fn a_built_in_scenario_keeps_its_changes_at_another_size() {
     let streams = Scenario::built_in("streams").unwrap();
     let slow = streams.with_keys([("group.0.speed", Some(0.25))]).unwrap();
