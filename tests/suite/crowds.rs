@@ -303,6 +303,17 @@ fn a_scene_ten_kilometres_out_moves_as_it_does_at_the_origin() {
 }
 
 #[test]
+fn one_who_does_none_of_the_avoiding_can_still_set_off_towards_another() {
+    let mut simulation = start(
+        "[[group]]\npositions = [[0, 0]]\ndirection = [1, 0]\npriority = 100\n\
+        [[group]]\npositions = [[1.5, 0.05]]\npriority = 0.01",
+    );
+    run(&mut simulation, 150);
+    // Alone, it would get 6.5 m.
+    assert!(places(&simulation)[0].x > 5.5, "{:?}", places(&simulation));
+}
+
+#[test]
 fn a_higher_priority_swerves_less_and_large_bodies_are_kept_clear_of() {
     let mut simulation = start(
         "[[group]]\npositions = [[-6, 0]]\ndirection = [1, 0]\npriority = 20\n[[group]]\npositions = [[6, 0.05]]\ndirection = [-1, 0]",

@@ -34,7 +34,7 @@ fn cut_level(random: &mut Random, scale: f32) -> Level {
     let mut settings = WorldSettings::default();
     settings.level = Some(bare.unwrap().with_ground(&[everywhere]).unwrap());
     let mut world = World::new(&settings).unwrap();
-    for index in 0..60 {
+    for index in 0..80 {
         world.add_barrier(&slab(random), None, index % 3 > 0).unwrap();
     }
     world.level().unwrap().clone()
@@ -90,5 +90,35 @@ fn a_body_goes_round_a_gap_that_is_a_little_too_narrow_and_through_one_that_it_f
             paths_through += usize::from(verdict == Some(true));
         }
         assert!(paths_round > 50 && paths_through > 20, "{paths_round} and {paths_through}");
+    }
+}
+
+#[test]
+fn an_aisle_between_rows_of_crates_is_open_though_an_edge_runs_through_the_slits_on_both_sides() {
+    let mut random = Random(1);
+    for layout in 0..100 {
+        let outline = [[0.0, 0.0], [SIDE, 0.0], [SIDE, SIDE], [0.0, SIDE]];
+        let everywhere = Ground::new(Area::new([-1.0; 2], [SIDE + 1.0; 2])).cost(1.5);
+        let level = Level::from_outline(&outline, &[]).unwrap().with_ground(&[everywhere]).unwrap();
+        // The aisle is laid square across one of the level's edges.
+        let triangles = Vec::from_iter(level.triangles());
+        let [from, to, _] =
+            triangles[random.below(triangles.len())].map(|own| Vec3::from(own).xz());
+        let middle = from.lerp(to, random.between(0.15, 0.85));
+        if middle.min_element() < 5.0 || middle.max_element() > SIDE - 5.0 {
+            continue;
+        }
+        let at = |x: f32, z: f32| middle + (to - from).normalize().rotate(Vec2::new(x, z));
+        let mut settings = WorldSettings::default();
+        settings.level = Some(level);
+        let mut world = World::new(&settings).unwrap();
+        for [x, z] in [[-1.0, -1.0], [-1.0, 1.0], [1.0, -1.0], [1.0, 1.0]] {
+            let corners = [[0.4, 0.15], [1.2, 0.15], [1.2, 3.0], [0.4, 3.0]];
+            let corners = corners.map(|corner| at(x * corner[0], z * corner[1]).to_array());
+            world.add_barrier(&corners, None, true).unwrap();
+        }
+        let [start, end] = [-2.0, 2.0].map(|z| at(0.0, z)).map(|point| [point.x, 0.0, point.y]);
+        let path = world.level().unwrap().path(start, end, &PathSettings::default()).unwrap();
+        assert!(path.length < 4.1, "layout {layout}: {path:?}");
     }
 }

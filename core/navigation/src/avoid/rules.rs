@@ -108,7 +108,10 @@ impl<R: Real> Cone<R> {
             at_cap.if_below(zero, from_cap[1], side[1]) * inverse,
         ];
         let escape = at_cap.if_below(zero, cap_radius - root, -dot(closing, normal));
-        Plane { normal, offset: dot(velocity, normal) + escape * share }
+        // Where there is room to spare, it may take half at least. With only its share of that, one who does little of the
+        // avoiding could hardly change its velocity.
+        let duty = (escape * share).at_most(escape * share.at_least(zero.constant(0.5)));
+        Plane { normal, offset: dot(velocity, normal) + duty }
     }
 }
 

@@ -216,9 +216,14 @@ impl Rules {
     }
 
     /// The side that it takes when it is held up: `keep_right`, or as far as the opposite where it follows a neighbour who
-    /// has this velocity, and a wall leaves no room to overtake on its own side. Those on foot keep off walls anyway.
+    /// has this offset and velocity, and a wall leaves no room to overtake on its own side. Those on foot keep off walls anyway.
     #[inline(always)]
-    fn passing_side<R: Real>(&self, outlook: &Outlook<R>, velocity: Vector<R>) -> R {
+    fn passing_side<R: Real>(
+        &self,
+        outlook: &Outlook<R>,
+        offset: Vector<R>,
+        velocity: Vector<R>,
+    ) -> R {
         let zero = outlook.veer.constant(0.0);
         let one = outlook.veer.constant(1.0);
         let keep_right = self.movement.keep_right;
@@ -226,7 +231,9 @@ impl Rules {
             return zero.constant(keep_right);
         }
         let speed = outlook.speed().at_least(zero.constant(STILL));
-        let following = (dot(velocity, outlook.purpose.heading) / speed).within(zero, one);
+        let heading = outlook.purpose.heading;
+        let pace = (dot(velocity, heading) / speed).within(zero, one);
+        let following = zero.if_below(dot(offset, heading), pace, zero);
         let hemmed_in = (outlook.wall_push * -keep_right.signum()).within(zero, one);
         (one - following * hemmed_in * 2.0) * keep_right
     }
@@ -271,7 +278,7 @@ impl Rules {
         let zero = allowed.constant(0.0);
         let allowed = own.rank.if_below(zero, outlook.speed(), allowed);
         let insistence = if self.movement.keep_right < 0.0 { -INSISTENCE } else { INSISTENCE };
-        let urge = own.stall * self.passing_side(outlook, nearest_velocity)
+        let urge = own.stall * self.passing_side(outlook, nearest, nearest_velocity)
             + outlook.stand_off(own.stall) * outlook.opposition * insistence;
         let limit = zero.constant(MOST_INSISTENCE);
         // Alone, it is held up by a wall, and veering would undo a slide along that to the left.

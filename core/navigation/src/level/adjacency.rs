@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::Vec2;
+use rustc_hash::FxHashSet;
 
 use super::buckets::Buckets;
 use super::geometry::{box_of, key};
@@ -111,6 +112,29 @@ impl Mesh {
             self.triangles[triangle as usize].on_wall[corner] = is_on_wall;
             self.triangles[triangle as usize].corner_limits[corner] = limits;
         }
+    }
+
+    /// The triangles that are not yet `seen` and can be got to from `starts`, by the edges that `lead_on` to a triangle.
+    pub(super) fn spread_from(
+        &self,
+        starts: &[u32],
+        seen: &mut FxHashSet<u32>,
+        lead_on: impl Fn(u32, usize, u32) -> bool,
+    ) -> Vec<u32> {
+        let mut found = Vec::from_iter(starts.iter().copied().filter(|&start| seen.insert(start)));
+        let mut next = 0;
+        while let Some(&triangle) = found.get(next) {
+            next += 1;
+            for edge in 0..3 {
+                if let Some((other, _)) = self.twin(triangle, edge)
+                    && lead_on(triangle, edge, other)
+                    && seen.insert(other)
+                {
+                    found.push(other);
+                }
+            }
+        }
+        found
     }
 
     /// Takes the closed triangles out of a mesh that has no barriers.

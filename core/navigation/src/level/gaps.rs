@@ -17,6 +17,8 @@ pub struct Girth {
 impl Girth {
     /// Metres that a body may give on each side, so that one which fits a gap exactly gets through.
     pub const GIVE: f32 = 0.003;
+    /// Metres by which a gap may seem narrower than it is.
+    const ROUNDING: f32 = 0.002;
     /// None at all.
     pub const POINT: Self = Self { clearance: 0.0, width: 0.0 };
 
@@ -27,7 +29,12 @@ impl Girth {
 
     /// The narrowest gap that a body goes through, with a little allowed for rounding.
     pub fn width(radius: f32) -> f32 {
-        2.0 * radius - 0.002
+        2.0 * radius - Self::ROUNDING
+    }
+
+    /// The radius of a body that has this [width](Self::width).
+    pub(crate) fn radius(width: f32) -> f32 {
+        (width + Self::ROUNDING) / 2.0
     }
 }
 

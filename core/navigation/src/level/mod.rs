@@ -61,7 +61,7 @@ pub use looks::{Scenery, SceneryMesh, SceneryVertex};
 pub(crate) use mesh::DOORS;
 use mesh::ON_GROUND;
 pub use mesh::{Mesh, NONE, Place};
-pub(crate) use necks::Necks;
+pub(crate) use necks::{MOST_NECKS, Necks};
 pub use outline::Outline;
 pub use ray::{Ray, RayHit, Sight};
 pub use region_floor::RegionFloor;

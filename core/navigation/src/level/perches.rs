@@ -22,29 +22,6 @@ impl Mesh {
         self.storeys.as_ref().is_some_and(|storeys| storeys.sheets[sheet].is_perch)
     }
 
-    /// The triangles that are not yet `seen` and can be got to from `start`, by the edges that `lead_on` to a triangle.
-    fn spread_from(
-        &self,
-        start: u32,
-        seen: &mut FxHashSet<u32>,
-        lead_on: impl Fn(u32, usize, u32) -> bool,
-    ) -> Vec<u32> {
-        let mut found = Vec::from_iter(seen.insert(start).then_some(start));
-        let mut next = 0;
-        while let Some(&triangle) = found.get(next) {
-            next += 1;
-            for edge in 0..3 {
-                if let Some((other, _)) = self.across(triangle, edge)
-                    && lead_on(triangle, edge, other)
-                    && seen.insert(other)
-                {
-                    found.push(other);
-                }
-            }
-        }
-        found
-    }
-
     /// Whether all the ground round some raised triangles is joined, close by, without them.
     fn stands_free(&self, perch: &[u32]) -> bool {
         let [min, max] = box_of(perch.iter().flat_map(|&triangle| self.corners(triangle)));
@@ -53,8 +30,8 @@ impl Mesh {
         }
         let surroundings = [min - Vec2::splat(DETOUR), max + Vec2::splat(DETOUR)];
         let ground = self.without(self.perch_limit);
-        let leads_round = |triangle: u32, edge: usize, other: u32| {
-            ground.is_allowed(other)
+        let leads_round = |triangle: u32, edge: usize, _| {
+            ground.across(triangle, edge).is_some()
                 && boxes_meet(box_of_segment(self.edge(triangle, edge)), surroundings)
                 && ground.passage(triangle, edge, WIDTH) != Passage::Shut
         };
@@ -62,7 +39,7 @@ impl Mesh {
         let mut sides = 0;
         for (triangle, edge) in sides_of(perch.iter().copied()) {
             let Some((beside, _)) = ground.across(triangle, edge) else { continue };
-            let side = self.spread_from(beside, &mut seen, leads_round);
+            let side = self.spread_from(&[beside], &mut seen, leads_round);
             let area: f32 = side.iter().map(|&own| self.triangles[own as usize].area()).sum();
             sides += usize::from(area > NOOK);
         }
@@ -93,7 +70,9 @@ impl Mesh {
         let mut seen = FxHashSet::default();
         let mut dividers = Vec::new();
         for &start in &raised {
-            let perch = self.spread_from(start, &mut seen, |_, _, other| self.is_perch(other));
+            let perch = self.spread_from(&[start], &mut seen, |_, _, other| {
+                self.is_open(other) && self.is_perch(other)
+            });
             if !perch.is_empty() && !self.stands_free(&perch) {
                 dividers.extend(perch);
             }

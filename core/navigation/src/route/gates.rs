@@ -2,7 +2,8 @@
 
 use glam::Vec2;
 
-use crate::level::{Side, Walkable};
+use super::spans::moved_gates;
+use crate::level::{Necks, Side, Walkable};
 
 pub(super) const GATES: usize = 4;
 /// How far along an edge a search takes each to be. The outer ones are nearly at its ends, so that a way round a corner
@@ -40,9 +41,26 @@ pub(super) fn searched([from, to]: [Vec2; 2]) -> [Vec2; GATES] {
     SHARES.map(|share| from + (to - from) * share)
 }
 
-/// Where a body goes through a gate, clear of any walls at the ends of its edge.
+/// Where a body goes through a gate.
 #[inline]
-pub(super) fn walked(ground: &Walkable, (triangle, edge): Side, gate: usize, radius: f32) -> Vec2 {
+pub(super) fn walked(ground: &Walkable, side: Side, gate: usize, radius: f32) -> Vec2 {
+    moved_gates(ground, side, radius)[gate].unwrap_or_else(|| usual(ground, side, gate, radius))
+}
+
+#[inline]
+fn usual(ground: &Walkable, side: Side, gate: usize, radius: f32) -> Vec2 {
+    let [from, to] = ground.edge(side.0, side.1);
+    from + (to - from) * usual_share(ground, side, gate, radius)
+}
+
+/// How far along its edge a body goes through a gate that has not moved, clear of any walls at the ends.
+#[inline]
+pub(super) fn usual_share(
+    ground: &Walkable,
+    (triangle, edge): Side,
+    gate: usize,
+    radius: f32,
+) -> f32 {
     let [from, to] = ground.edge(triangle, edge);
     let on_wall = ground.corners_on_walls(triangle);
     let per_metre = 1.0 / from.distance(to);
@@ -55,5 +73,33 @@ pub(super) fn walked(ground: &Walkable, (triangle, edge): Side, gate: usize, rad
     };
     let first = inset(edge);
     let last = 1.0 - inset((edge + 1) % 3);
-    from + (to - from) * (first + (last - first) * (gate as f32 * (1.0 / (GATES - 1) as f32)))
+    first + (last - first) * (gate as f32 * (1.0 / (GATES - 1) as f32))
+}
+
+/// A gate of a triangle that has necks over it.
+#[derive(Clone, Copy)]
+pub(super) struct Gate {
+    /// Where a search counts its cost from, and where a body goes through it.
+    pub searched: Vec2,
+    pub walked: Vec2,
+}
+
+impl Gate {
+    /// Those of an edge.
+    pub fn all_of(ground: &Walkable, side: Side, radius: f32) -> [Self; GATES] {
+        let moved = moved_gates(ground, side, radius);
+        let searched = searched(ground.edge(side.0, side.1));
+        std::array::from_fn(|gate| Self {
+            searched: moved[gate].unwrap_or(searched[gate]),
+            walked: moved[gate].unwrap_or_else(|| usual(ground, side, gate, radius)),
+        })
+    }
+
+    /// The metres to it from a point of its triangle, which are infinite if a neck is in the way.
+    pub fn metres_from(&self, point: Vec2, necks: &Necks) -> f32 {
+        if necks.keep_from(point, self.walked) {
+            return f32::INFINITY;
+        }
+        self.searched.distance(point)
+    }
 }

@@ -21,6 +21,7 @@ mod search;
 mod searches;
 mod sight;
 mod smoothing;
+mod spans;
 mod stage;
 #[cfg(test)]
 mod tests;

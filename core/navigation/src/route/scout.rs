@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 use teem_simd::{Level, dispatch};
 
-use super::gates::GATES;
+use super::gates::Gate;
 use super::search::{Flow, Search, Terms};
 use crate::level::Place;
 
@@ -64,15 +64,18 @@ pub(super) fn refuge(scout: &mut Search, terms: &Terms, from: Place, threat: Vec
         }
     };
     for place in [0, 1, 2].map(|corner| corner_of(from.triangle, corner)) {
-        consider(place, place.point.distance(from.point) * ground.toll(from.triangle));
+        if !ground.is_pinched(from.triangle, [from.point, place.point], terms.width) {
+            consider(place, place.point.distance(from.point) * ground.toll(from.triangle));
+        }
     }
     for node in &scout.nodes {
         let (triangle, edge) = node.side();
         let apex = corner_of(triangle, (edge + 2) % 3);
-        for gate in 0..GATES {
-            let point = terms.gate(node.side(), gate);
+        for (gate, Gate { walked: point, .. }) in terms.gates(node.side()).into_iter().enumerate() {
             consider(Place { triangle, point }, node.costs[gate]);
-            if ground.is_roomy(triangle, terms.width) {
+            if ground.is_roomy(triangle, terms.width)
+                && !ground.is_pinched(triangle, [point, apex.point], terms.width)
+            {
                 consider(
                     apex,
                     node.costs[gate] + apex.point.distance(point) * ground.toll(triangle),

@@ -114,7 +114,11 @@ impl Way {
             way.last = ground.twin(way.last, edge)?.0;
         }
         let entry = side.map_or(from.point, |(triangle, edge, gate)| {
-            super::gates::searched(ground.edge(triangle, edge))[gate]
+            // Only where a body goes through is surely on the right side of each neck.
+            match ground.necks(way.last, terms.width) {
+                None => super::gates::searched(ground.edge(triangle, edge))[gate],
+                Some(_) => terms.gates((triangle, edge))[gate].walked,
+            }
         });
         let entry = Place { triangle: way.last, point: entry };
         let (ending, choice, end) = match exit {

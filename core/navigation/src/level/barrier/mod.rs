@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use glam::Vec2;
+use rustc_hash::FxHashMap;
 use teem_table::error::{Error, invalid};
 use teem_table::limits;
 
@@ -16,7 +17,7 @@ use super::adjacency::Side;
 use super::buckets::Buckets;
 use super::division::SNAP;
 use super::geometry::{Polygon, box_of_triangle, boxes_meet};
-use super::mesh::{DOORS, Mesh, Place};
+use super::mesh::{Mesh, Place};
 use super::region_floor::Choice;
 use super::{BODY_HEIGHT, Level, same_floor};
 use crate::route::Region;
@@ -66,6 +67,8 @@ pub(super) struct Barriers {
     /// For whole triangles, the barriers that may touch them.
     touching: BTreeMap<u32, BTreeSet<u64>>,
     divisions: BTreeMap<u32, Division>,
+    /// For pieces, the barriers that cover them.
+    covering: FxHashMap<u32, Vec<u64>>,
     /// Numbers that no piece has now.
     free: BTreeSet<u32>,
     /// The numbers of the triangles that the last change cut, covered or uncovered.
@@ -202,7 +205,9 @@ pub fn add_barriers(
     }
     let mesh = Arc::make_mut(&mut level.0);
     mesh.barriers.uncut = Some(uncut.clone());
-    mesh.add(&uncut, added, numbering)
+    mesh.add(&uncut, added, numbering)?;
+    mesh.relist_necks(&uncut);
+    Ok(())
 }
 
 /// The same level, on which the barriers that it has are there for good.
@@ -231,16 +236,10 @@ impl Mesh {
         self.barriers.placed.get(&id).map(|placed| &placed.barrier)
     }
 
-    /// The bits of all the barriers that cover a triangle, open or closed.
+    /// The ids of the barriers that cover a triangle, open or closed.
     #[inline]
-    pub(super) fn doors_over(&self, triangle: u32) -> u64 {
-        if self.door(triangle) == 0 {
-            return 0;
-        }
-        let whole = self.whole(triangle).unwrap_or(triangle);
-        let touching = self.barriers.touching.get(&whole).into_iter().flatten();
-        let covering = touching.filter(|id| self.barriers.placed[id].covers(self, triangle));
-        covering.fold(0, |doors, id| doors | 1 << (id % DOORS as u64))
+    pub(super) fn barriers_over(&self, triangle: u32) -> &[u64] {
+        self.barriers.covering.get(&triangle).map_or(&[], Vec::as_slice)
     }
 
     /// How the pieces are numbered.
@@ -270,7 +269,9 @@ impl Mesh {
         let Some(placed) = self.barriers.forget(id) else { return Ok(()) };
         let Some(uncut) = self.barriers.uncut.clone() else { return Ok(()) };
         let rebuilt = self.rebuild(&uncut, &placed.touched, &Numbering::new());
-        rebuilt.inspect_err(|_| self.barriers.note(id, placed))
+        rebuilt.inspect_err(|_| self.barriers.note(id, placed))?;
+        self.relist_necks(&uncut);
+        Ok(())
     }
 
     /// Cuts many small polygons out of a new mesh for good.

@@ -10,7 +10,6 @@ use super::{Division, Numbering};
 use crate::level::adjacency::{join, sides_of};
 use crate::level::buckets::Buckets;
 use crate::level::division::{Pieces, divide};
-use crate::level::geometry::box_of;
 use crate::level::mesh::{DOORS, Mesh, NONE, Place, Triangle};
 
 impl Mesh {
@@ -45,6 +44,7 @@ impl Mesh {
             for &number in &old.numbers[1..] {
                 self.triangles[number as usize] = spare(uncut);
                 self.neck_lists.remove(&number);
+                self.barriers.covering.remove(&number);
                 self.barriers.free.insert(number);
                 self.barriers.changed.push(number);
             }
@@ -64,11 +64,38 @@ impl Mesh {
                 join(&mut self.triangles, own, other);
             }
         }
-        let changed = box_of(wholes.iter().flat_map(|&whole| uncut.corners(whole)));
         self.close(uncut, &Vec::from_iter(wholes));
-        self.list_necks_near(changed);
         self.place_links();
         Ok(())
+    }
+
+    /// Brings the necks up to date with the last [rebuild](Self::rebuild).
+    pub(super) fn relist_necks(&mut self, uncut: &Mesh) {
+        let is_whole = |&&number: &&u32| (number as usize) < uncut.triangles.len();
+        let mut changed = Vec::new();
+        for whole in BTreeSet::from_iter(self.barriers.changed.iter().filter(is_whole).copied()) {
+            let first = changed.len();
+            changed.extend(self.barriers.pieces(&whole));
+            for piece in &changed[first..] {
+                self.barriers.covering.remove(piece);
+            }
+            for (piece, id) in self.covered_pieces(whole) {
+                self.barriers.covering.entry(piece).or_default().push(id);
+            }
+        }
+        self.list_necks_near(&changed);
+    }
+
+    /// The pieces of a whole triangle that barriers cover, with the id of each such barrier.
+    fn covered_pieces(&self, whole: u32) -> BTreeSet<(u32, u64)> {
+        let mut covered = BTreeSet::new();
+        for &id in self.barriers.touching.get(&whole).into_iter().flatten() {
+            let placed = &self.barriers.placed[&id];
+            let near = self.barriers.pieces_near(whole, placed.barrier.polygon.bounds());
+            covered
+                .extend(near.filter(|&piece| placed.covers(self, piece)).map(|piece| (piece, id)));
+        }
+        covered
     }
 
     /// Takes a number for a piece: the one that is wanted, or else the least that is free.

@@ -4,6 +4,7 @@ use arrayvec::ArrayVec;
 use glam::Vec2;
 
 use super::Neck;
+use super::causes::{ALWAYS, Causes, Walls};
 use crate::level::geometry::offset_to_segment;
 use crate::level::{Mesh, ON_GROUND, Side};
 
@@ -16,11 +17,6 @@ const LEAN: f32 = 0.02;
 /// The sine of an angle that is only rounding.
 const ROUNDING: f32 = 1e-4;
 
-/// What can keep someone off a triangle, or make an edge a wall: a bit for each door, and for each limit.
-type Causes = u128;
-/// Those of an edge that is always a wall.
-const ALWAYS: Causes = Causes::MAX;
-
 /// A neck, and the triangles that it lies over.
 pub(super) struct Found {
     pub neck: Neck,
@@ -32,33 +28,17 @@ pub(super) struct Found {
 }
 
 impl Found {
-    /// Whether its far wall is in the circle that has another line from the corner as its diameter, whenever there is a
-    /// wall with these `causes` at the end of that. Shorter necks then stop all who would cross that line.
+    /// Whether it makes a longer neck from the same corner needless, given that one's offset and causes. Its own wall must
+    /// be there whenever the other's is, and reach into the circle on the other. Shorter necks then shut that way.
     fn covers(&self, offset: Vec2, causes: Causes) -> bool {
         causes & !self.causes == 0
             && self.offset.dot(offset) >= (1.0 - ROUNDING) * self.offset.length_squared()
     }
 }
 
-impl Mesh {
-    fn causes_on(&self, triangle: u32) -> Causes {
-        let own = &self.triangles[triangle as usize];
-        match own.door {
-            None if own.closed => ALWAYS,
-            _ => Causes::from(own.limits) << u64::BITS | Causes::from(self.doors_over(triangle)),
-        }
-    }
-
-    /// None for an edge that is never a wall.
-    #[inline]
-    fn causes_of(&self, (triangle, edge): Side) -> Causes {
-        self.twin(triangle, edge)
-            .map_or(ALWAYS, |(other, _)| self.causes_on(other) & !self.causes_on(triangle))
-    }
-}
-
 struct Look<'a> {
     mesh: &'a Mesh,
+    walls: &'a Walls<'a>,
     /// The wall that starts at the corner, which is taken to be there, and its causes.
     wall: Side,
     causes: Causes,
@@ -73,17 +53,19 @@ struct Look<'a> {
 
 /// The necks under `reach` from the start of an edge, if that can be a wall. It does not allocate.
 pub(super) fn necks_from(mesh: &Mesh, wall: Side, reach: f32) -> ArrayVec<Found, MOST_FOUND> {
-    let causes = mesh.causes_of(wall);
+    let walls = Walls::of(mesh);
+    let causes = walls.causes_of(wall);
     if causes == 0 {
         return ArrayVec::new();
     }
     // The corner's place in each triangle, anticlockwise as far as its other wall.
-    let onward = |&(triangle, own): &Side| beyond(mesh, (triangle, (own + 2) % 3), causes);
+    let onward = |&(triangle, own): &Side| walls.beyond((triangle, (own + 2) % 3), causes);
     let fan = || std::iter::successors(Some(wall), onward);
     let [corner, ahead] = mesh.edge(wall.0, wall.1);
     let behind = fan().last().map_or(ahead, |(last, own)| mesh.corners(last)[(own + 2) % 3]);
     let mut look = Look {
         mesh,
+        walls: &walls,
         wall,
         causes,
         corner,
@@ -101,11 +83,6 @@ pub(super) fn necks_from(mesh: &Mesh, wall: Side, reach: f32) -> ArrayVec<Found,
     look.found
 }
 
-/// What is across an edge, unless each of some causes would make that a wall.
-fn beyond(mesh: &Mesh, (triangle, edge): Side, causes: Causes) -> Option<Side> {
-    mesh.twin(triangle, edge).filter(|&(other, _)| causes & !mesh.causes_on(other) != 0)
-}
-
 impl Look<'_> {
     /// Looks at an edge and beyond it, between two directions.
     fn at(&mut self, side: Side, [first, last]: [Vec2; 2]) {
@@ -119,7 +96,7 @@ impl Look<'_> {
             return;
         }
         let is_before = |a: Vec2, b: Vec2| a.perp_dot(b) >= -ROUNDING * a.length() * b.length();
-        let causes = self.mesh.causes_of(side);
+        let causes = self.walls.causes_of(side);
         if causes != 0
             && offset.length() > ON_GROUND
             && is_before(first, offset)
@@ -128,7 +105,7 @@ impl Look<'_> {
         {
             self.note(side, offset, causes);
         }
-        let Some((other, entry)) = beyond(self.mesh, side, self.causes) else { return };
+        let Some((other, entry)) = self.walls.beyond(side, self.causes) else { return };
         if self.triangles.try_push(other).is_err() {
             return;
         }

@@ -4,14 +4,17 @@
 //! A neck may run over any number of triangles, so a way can cross it without leaving one. Each triangle therefore lists
 //! those that lie over it. The lists hold whichever doors are closed, and whoever is barred from which ground.
 
+mod causes;
 mod look;
+
+use std::collections::hash_map::Entry;
 
 use arrayvec::ArrayVec;
 use glam::Vec2;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::adjacency::sides_of;
-use super::geometry::{box_of, box_of_triangle, boxes_meet, cross, distance_to_segment};
+use super::adjacency::{Side, sides_of};
+use super::geometry::{box_of, box_of_segment, boxes_meet, cross, distance_to_segment, side};
 use super::{Mesh, ON_GROUND, Walkable};
 use look::necks_from;
 
@@ -21,7 +24,7 @@ pub(super) const UNMARKED: u8 = u8::MAX;
 /// Metres of the longest neck that is listed. For a wider body, they are looked for each time.
 const LONGEST_LISTED: f32 = UNMARKED as f32 / STEPS_PER_METRE;
 /// The most necks over one triangle that a body heeds.
-const MOST_NECKS: usize = 64;
+pub(crate) const MOST_NECKS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Neck {
@@ -40,13 +43,21 @@ pub(crate) struct Necks(ArrayVec<[Vec2; 2], MOST_NECKS>);
 
 impl Necks {
     /// Whether a line crosses any.
-    pub fn part(&self, line: [Vec2; 2]) -> bool {
+    pub fn are_crossed_by(&self, line: [Vec2; 2]) -> bool {
         self.0.iter().any(|&neck| cross(neck, line))
     }
 
+    /// The shares of a line at which they cross it.
+    pub fn crossings(&self, line: [Vec2; 2]) -> impl Iterator<Item = f32> {
+        self.0.iter().filter(move |&&neck| cross(neck, line)).map(move |&neck| {
+            let [before, after] = line.map(|end| side(neck, end));
+            before / (before - after)
+        })
+    }
+
     /// Whether any keeps a body from a gate. Rounding could put a gate that is on one to either side of it.
-    pub fn bar(&self, from: Vec2, gate: Vec2) -> bool {
-        self.part([from, gate])
+    pub fn keep_from(&self, from: Vec2, gate: Vec2) -> bool {
+        self.are_crossed_by([from, gate])
             || self.0.iter().any(|&neck| distance_to_segment(gate, neck) < ON_GROUND)
     }
 }
@@ -62,7 +73,7 @@ impl Walkable<'_> {
     /// Whether the line between two points of a triangle crosses a neck under `width`.
     #[inline(always)]
     pub(crate) fn is_pinched(&self, triangle: u32, line: [Vec2; 2], width: f32) -> bool {
-        self.necks(triangle, width).is_some_and(|necks| necks.part(line))
+        self.necks(triangle, width).is_some_and(|necks| necks.are_crossed_by(line))
     }
 
     #[inline(never)]
@@ -101,38 +112,43 @@ impl Mesh {
         for triangle in &mut self.triangles {
             triangle.neck_mark = UNMARKED;
         }
-        self.list_necks_from(0..self.triangles.len() as u32);
-    }
-
-    /// Gives the same lists as [`Self::list_necks`], when all that has changed is in one box.
-    pub(super) fn list_necks_near(&mut self, [min, max]: [Vec2; 2]) {
-        let near = [min - LONGEST_LISTED, max + LONGEST_LISTED];
-        // A long triangle may have necks from corners that are far from the change.
-        let mut starts = near;
-        for triangle in self.triangles_in(near) {
-            self.triangles[triangle as usize].neck_mark = UNMARKED;
-            let necks = self.neck_lists.remove(&triangle).into_iter().flatten();
-            starts = box_of(necks.map(|neck| neck.ends[0]).chain(starts));
+        for wall in sides_of(0..self.triangles.len() as u32) {
+            self.list_necks_from(wall);
         }
-        self.list_necks_from(self.triangles_in(starts).into_iter());
     }
 
-    /// Those that may touch a box, once each.
-    fn triangles_in(&self, ends: [Vec2; 2]) -> Vec<u32> {
-        let is_in = |&triangle: &u32| boxes_meet(box_of_triangle(self.corners(triangle)), ends);
-        let mut triangles = Vec::from_iter(self.near_any(ends).filter(is_in));
-        triangles.sort_unstable();
-        triangles.dedup();
-        triangles
+    /// Gives the same lists as [`Self::list_necks`], when only these triangles have changed.
+    pub(super) fn list_necks_near(&mut self, changed: &[u32]) {
+        let [min, max] = box_of(changed.iter().flat_map(|&triangle| self.corners(triangle)));
+        let within = |necks: f32| [min - necks * LONGEST_LISTED, max + necks * LONGEST_LISTED];
+        // Only a corner within one neck of the change can see it, and its necks reach as far again.
+        let can_see = |corner: Vec2| boxes_meet([corner; 2], within(1.0));
+        let leads_on = |triangle: u32, edge: usize, _| {
+            boxes_meet(box_of_segment(self.edge(triangle, edge)), within(2.0))
+        };
+        let near = self.spread_from(changed, &mut FxHashSet::default(), leads_on);
+        for &triangle in &near {
+            let Entry::Occupied(mut list) = self.neck_lists.entry(triangle) else {
+                self.triangles[triangle as usize].neck_mark = UNMARKED;
+                continue;
+            };
+            list.get_mut().retain(|neck| !can_see(neck.ends[0]));
+            self.triangles[triangle as usize].neck_mark = mark_of(list.get());
+            if list.get().is_empty() {
+                list.remove();
+            }
+        }
+        for wall in sides_of(near.into_iter()) {
+            if can_see(self.corners(wall.0)[wall.1]) {
+                self.list_necks_from(wall);
+            }
+        }
     }
 
-    /// Adds the necks that start at the corners of some triangles, where they are not listed yet.
-    fn list_necks_from(&mut self, triangles: impl Iterator<Item = u32>) {
-        for side in sides_of(triangles) {
-            for found in &necks_from(self, side, LONGEST_LISTED) {
-                for &triangle in &found.triangles {
-                    self.list_neck(triangle, found.neck);
-                }
+    fn list_necks_from(&mut self, wall: Side) {
+        for found in &necks_from(self, wall, LONGEST_LISTED) {
+            for &triangle in &found.triangles {
+                self.list_neck(triangle, found.neck);
             }
         }
     }
@@ -140,9 +156,11 @@ impl Mesh {
     fn list_neck(&mut self, triangle: u32, neck: Neck) {
         let order = |neck: &Neck| (neck.length.to_bits(), neck.walls);
         let list = self.neck_lists.entry(triangle).or_default();
-        if let Err(index) = list.binary_search_by_key(&order(&neck), order) {
-            list.insert(index, neck);
-        }
-        self.triangles[triangle as usize].neck_mark = (list[0].length * STEPS_PER_METRE) as u8;
+        list.insert(list.partition_point(|other| order(other) < order(&neck)), neck);
+        self.triangles[triangle as usize].neck_mark = mark_of(list);
     }
+}
+
+fn mark_of(list: &[Neck]) -> u8 {
+    list.first().map_or(UNMARKED, |shortest| (shortest.length * STEPS_PER_METRE) as u8)
 }

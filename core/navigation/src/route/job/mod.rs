@@ -14,7 +14,7 @@ use super::search::{Search, Terms};
 use super::way::{LONGEST, Survey, Way, ending};
 use super::{Crowding, Leg, Query};
 use crate::level::{Mesh, NONE, Place};
-use seeds::Seed;
+use seeds::{Finish, Seed};
 
 /// Work is counted in triangles that a search crosses. These are what other things count as.
 const PLANTING: i64 = 6;
@@ -173,12 +173,8 @@ impl Job {
     fn best(&self, setting: &Setting, terms: &Terms, member: &Member) -> (f32, Exit) {
         let Member { from, query, .. } = *member;
         let by_exit = self.search.best_exit(terms, from);
-        let is_in_reach = |&(seed, end): &(Seed, Vec2)| {
-            seed.is_stand_in
-                || !terms.ground.is_pinched(from.triangle, [from.point, end], terms.width)
-        };
-        let here = self.finish(setting, &query.target, from).filter(is_in_reach);
-        match here.map(|end| end.1.distance(from.point) * terms.ground.toll(from.triangle)) {
+        let here = self.finish(setting, terms, &query.target, from).filter(|own| own.is_in_reach);
+        match here.map(|own| own.point.distance(from.point) * terms.ground.toll(from.triangle)) {
             Some(cost) if cost <= by_exit.0 => (cost, Exit::GOAL),
             _ => by_exit,
         }
@@ -251,7 +247,8 @@ impl Job {
     ) -> Option<(Way, Survey)> {
         let Member { from, radius, query, .. } = *member;
         let finish = |entry: Place| {
-            let (seed, end) = self.finish(setting, &query.target, entry)?;
+            let Finish { seed, point: end, .. } =
+                self.finish(setting, terms, &query.target, entry)?;
             Some((if seed.is_stand_in { ending::NEAREST } else { ending::GOAL }, seed.area, end))
         };
         let mut way = Way::from_search(&self.search, terms, from, exit, finish)?;

@@ -28,6 +28,14 @@ impl Seed {
     }
 }
 
+/// Where a way ends, in the triangle of a seed.
+pub(super) struct Finish {
+    pub seed: Seed,
+    pub point: Vec2,
+    /// Whether no neck is in the way.
+    pub is_in_reach: bool,
+}
+
 impl Job {
     pub(super) fn seeds_in(&self, triangle: u32) -> impl Iterator<Item = &Seed> {
         let first = self.seeds.partition_point(|seed| seed.triangle < triangle);
@@ -104,24 +112,32 @@ impl Job {
         });
     }
 
-    /// The nearest point of the target in a place's own triangle, and its seed.
+    /// The nearest point of the target in a place's own triangle. One that is in reach comes before any that is not.
     pub(super) fn finish(
         &self,
         setting: &Setting,
+        terms: &Terms,
         target: &Target,
         from: Place,
-    ) -> Option<(Seed, Vec2)> {
-        let end = |&seed: &Seed| match seed.area {
-            NONE => Some((seed, seed.point)),
-            area => {
-                let area = target.area(setting.legs, area);
-                let deep = area.roomy_entry(from.point, self.radius);
+    ) -> Option<Finish> {
+        let is_in_reach =
+            |end: Vec2| !terms.ground.is_pinched(from.triangle, [from.point, end], terms.width);
+        let finish = |&seed: &Seed| {
+            let mut point = seed.point;
+            if seed.area != NONE {
+                let area = target.area(setting.legs, seed.area);
                 // On stairs, only a part of the triangle may be on the area's floor.
                 let nearest = |point: Vec2| area.nearest_in(setting.mesh, seed.triangle, point);
-                Some((seed, nearest(seed.point).map(|sure| nearest(deep).unwrap_or(sure))?))
+                let sure = nearest(seed.point)?;
+                point = nearest(area.roomy_entry(from.point, self.radius)).unwrap_or(sure);
+                if !is_in_reach(point) {
+                    point = nearest(from.point).unwrap_or(sure);
+                }
             }
+            Some(Finish { seed, point, is_in_reach: seed.is_stand_in || is_in_reach(point) })
         };
-        let away = |end: &(Seed, Vec2)| end.1.distance_squared(from.point);
-        self.seeds_in(from.triangle).filter_map(end).min_by(|a, b| away(a).total_cmp(&away(b)))
+        let away = |finish: &Finish| finish.point.distance_squared(from.point);
+        let finishes = self.seeds_in(from.triangle).filter_map(finish);
+        finishes.min_by(|a, b| b.is_in_reach.cmp(&a.is_in_reach).then(away(a).total_cmp(&away(b))))
     }
 }

@@ -27,7 +27,7 @@ impl Job {
         let is_known = |triangle: u32| {
             let place = Place { triangle, point: setting.mesh.middle(triangle) };
             self.search.has_reached(triangle)
-                || self.finish(setting, &member.query.target, place).is_some()
+                || self.finish(setting, terms, &member.query.target, place).is_some()
         };
         is_whole && !scout::reached(&self.scout, terms, member.from).any(is_known)
     }

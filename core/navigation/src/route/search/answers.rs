@@ -1,7 +1,7 @@
 //! Reading ways from what a search has found.
 
 use super::{Search, Terms};
-use crate::level::{Necks, Place, Side};
+use crate::level::{Place, Side};
 use crate::route::gates::{Exit, searched};
 
 impl Search {
@@ -39,13 +39,14 @@ impl Search {
         let necks = ground.necks(from.triangle, *width);
         for edge in 0..3 {
             let Some(index) = self.index((from.triangle, edge)) else { continue };
-            for (gate, point) in searched(ground.edge(from.triangle, edge)).into_iter().enumerate()
-            {
-                let cost = self.nodes[index].costs[gate]
-                    + point.distance(from.point) * ground.toll(from.triangle);
-                let is_barred =
-                    |necks: &Necks| necks.bar(from.point, terms.gate((from.triangle, edge), gate));
-                if cost < best.0 && !necks.as_ref().is_some_and(is_barred) {
+            let side = (from.triangle, edge);
+            let metres = match &necks {
+                None => searched(ground.edge(side.0, edge)).map(|gate| gate.distance(from.point)),
+                Some(necks) => terms.gates(side).map(|gate| gate.metres_from(from.point, necks)),
+            };
+            for (gate, metres) in metres.into_iter().enumerate() {
+                let cost = self.nodes[index].costs[gate] + metres * ground.toll(from.triangle);
+                if cost < best.0 {
                     best = (cost, Exit::by(edge, gate));
                 }
             }

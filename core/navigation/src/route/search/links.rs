@@ -1,6 +1,6 @@
 //! How a search goes along links.
 
-use super::seeds::Starts;
+use super::seeds::Ends;
 use super::{Flow, LEAST_COST, Search, Shut, Terms};
 use crate::level::Place;
 use crate::route::gates::Exit;
@@ -36,16 +36,16 @@ impl Search {
         let links = &terms.ground.links;
         while let Some(end) = self.fallen.pop() {
             let Place { triangle, point } = links.place(end);
-            let starts = Starts {
+            let ends = Ends {
                 points: [point; _],
                 cost: self.link_costs[end as usize],
                 necks: terms.ground.necks(triangle, terms.width),
             };
-            self.offer_all(terms, triangle, &starts, Exit::LINK);
+            self.offer_all(terms, triangle, &ends, Exit::LINK);
             for other in links.on(triangle).filter(|&other| other != end) {
                 let from = links.place(other).point;
-                if !starts.necks.as_ref().is_some_and(|necks| necks.part([from, point])) {
-                    let cost = starts.cost + from.distance(point) * terms.ground.toll(triangle);
+                if !ends.are_parted([from, point]) {
+                    let cost = ends.cost + from.distance(point) * terms.ground.toll(triangle);
                     self.reach_end(terms, other, cost);
                 }
             }

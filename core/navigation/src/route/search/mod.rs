@@ -14,9 +14,9 @@ use std::collections::BinaryHeap;
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-use super::gates::{Exit, GATES, walked};
+use super::gates::{Exit, GATES, Gate};
 use super::guide::Guide;
-use crate::level::{Mesh, Side, Walkable};
+use crate::level::{Girth, Mesh, Side, Walkable};
 #[cfg(test)]
 pub(super) use step::carry;
 
@@ -47,9 +47,9 @@ pub(super) struct Terms<'a> {
 }
 
 impl Terms<'_> {
-    /// Where they go through a gate.
-    pub fn gate(&self, side: Side, gate: usize) -> Vec2 {
-        walked(&self.ground, side, gate, self.width / 2.0)
+    /// The gates of an edge, as they meet them.
+    pub fn gates(&self, side: Side) -> [Gate; GATES] {
+        Gate::all_of(&self.ground, side, Girth::radius(self.width))
     }
 }
 

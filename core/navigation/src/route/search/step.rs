@@ -8,7 +8,7 @@ use teem_simd::{Floats, LANES, Simd, SimdBase, prefetch, prefetch_whole};
 
 use super::{LEAST_COST, Node, Search, Shut, Terms, entry};
 use crate::level::{Necks, Passage, Side};
-use crate::route::gates::{Exit, GATES, SHARES, searched};
+use crate::route::gates::{Exit, GATES, Gate, SHARES, searched};
 use crate::route::guide::Guide;
 
 /// What the estimate of the rest is multiplied by. Streets offer many ways of nearly one length, and with 1 a search
@@ -57,13 +57,29 @@ fn least_of([a, b, c, d]: [f32; GATES]) -> f32 {
 }
 
 impl Node {
-    /// Its costs, which are infinite at the gates that necks part from a point of its triangle.
+    /// As [`carry`] gives, by those of its gates that no neck parts from a gate or a link's end in its triangle.
+    fn carry_among(&self, own: &[Gate; GATES], necks: &Necks, to: Gate, toll: f32) -> (f32, f32) {
+        let costs = std::array::from_fn(|gate| {
+            if necks.keep_from(own[gate].walked, to.walked) {
+                f32::INFINITY
+            } else {
+                self.costs[gate]
+            }
+        });
+        carry(to.searched.into(), own.map(|gate| gate.searched), costs, toll)
+    }
+
+    /// The costs at the gates of the other two edges of a triangle that has necks, and the best gate for each, by lane.
     #[inline(never)]
-    fn costs_in_reach(&self, terms: &Terms, necks: &Necks, point: Vec2) -> [f32; GATES] {
-        std::array::from_fn(|gate| {
-            let is_barred = necks.bar(point, terms.gate(self.side(), gate));
-            if is_barred { f32::INFINITY } else { self.costs[gate] }
-        })
+    fn carry_across(&self, terms: &Terms, necks: &Necks) -> [[f32; LANES]; 2] {
+        let (triangle, exit) = self.side();
+        let toll = terms.ground.toll(triangle);
+        let own = terms.gates(self.side());
+        let others = [1, 2].map(|step| terms.gates((triangle, (exit + step) % 3)));
+        let carried: [_; LANES] = std::array::from_fn(|lane| {
+            self.carry_among(&own, necks, others[lane / GATES][GATES - 1 - lane % GATES], toll)
+        });
+        [carried.map(|lane| lane.0), carried.map(|lane| lane.1)]
     }
 }
 
@@ -114,11 +130,7 @@ impl Search {
         estimates.store_array(&mut lanes[2]);
         let necks = ground.necks(triangle, terms.width);
         if let Some(necks) = &necks {
-            for lane in 0..LANES {
-                let gate = terms.gate((triangle, edges[lane / GATES]), GATES - 1 - lane % GATES);
-                let costs = node.costs_in_reach(terms, necks, gate);
-                (lanes[0][lane], lanes[1][lane]) = carry([x[lane], z[lane]], gates, costs, toll);
-            }
+            [lanes[0], lanes[1]] = node.carry_across(terms, necks);
         }
         let [costs, best, estimates]: [[[f32; GATES]; 2]; 3] = bytemuck::cast(lanes);
         let is_roomy = ground.is_roomy(triangle, terms.width);
@@ -136,17 +148,16 @@ impl Search {
         }
         if !self.link_costs.is_empty() {
             for end in ground.links.on(triangle) {
-                let place = ground.links.place(end);
+                let point = ground.links.place(end).point;
                 // It must agree with the search that is made on landing there.
-                let costs = match &necks {
-                    Some(necks) => node.costs_in_reach(terms, necks, place.point),
-                    None => node.costs,
+                let (cost, _) = match &necks {
+                    None => carry((point - origin).into(), gates, node.costs, toll),
+                    Some(necks) => {
+                        let to = Gate { searched: point, walked: point };
+                        node.carry_among(&terms.gates(node.side()), necks, to, toll)
+                    }
                 };
-                self.reach_end(
-                    terms,
-                    end,
-                    carry((place.point - origin).into(), gates, costs, toll).0,
-                );
+                self.reach_end(terms, end, cost);
             }
             self.cross_links(terms);
         }
