@@ -303,14 +303,15 @@ fn a_scene_ten_kilometres_out_moves_as_it_does_at_the_origin() {
 }
 
 #[test]
-fn one_who_does_none_of_the_avoiding_can_still_set_off_towards_another() {
+fn one_who_does_none_of_the_avoiding_sets_off_straight_towards_another() {
     let mut simulation = start(
         "[[group]]\npositions = [[0, 0]]\ndirection = [1, 0]\npriority = 100\n\
         [[group]]\npositions = [[1.5, 0.05]]\npriority = 0.01",
     );
     run(&mut simulation, 150);
-    // Alone, it would get 6.5 m.
-    assert!(places(&simulation)[0].x > 5.5, "{:?}", places(&simulation));
+    // Alone, it would get 6.5 m, and keep to its line.
+    let place = places(&simulation)[0];
+    assert!(place.x > 5.5 && place.y.abs() < 1.0, "{place}");
 }
 
 #[test]
