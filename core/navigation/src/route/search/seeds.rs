@@ -1,4 +1,4 @@
-//! Where a search ends from.
+//! Where a search starts from.
 
 use glam::Vec2;
 
@@ -26,7 +26,7 @@ impl Ends {
 }
 
 impl Search {
-    /// Ends from a triangle. `nearest` gives, for some of its points, the nearest place to start from.
+    /// Starts from a triangle. `nearest` gives, for some of its points, the nearest place to start from.
     pub fn plant(
         &mut self,
         terms: &Terms,
@@ -36,12 +36,12 @@ impl Search {
         self.plant_among(terms, triangle, terms.ground.necks(triangle, terms.width), nearest);
     }
 
-    /// Ends from a place.
+    /// Starts from a place.
     pub fn plant_at(&mut self, terms: &Terms, place: Place) {
         self.plant(terms, place.triangle, |_| [place.point; _]);
     }
 
-    /// Ends from a place that walkers need only get as near to as they can.
+    /// Starts from a place that walkers need only get as near to as they can.
     pub fn plant_towards(&mut self, terms: &Terms, place: Place) {
         self.plant_among(terms, place.triangle, None, |_| [place.point; _]);
     }
