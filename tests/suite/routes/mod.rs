@@ -7,6 +7,7 @@ mod gaps;
 mod ground;
 mod links;
 mod neighbours;
+mod passages;
 mod random;
 mod roaming;
 

@@ -140,8 +140,9 @@ fn a_world_that_keeps_changing_repeats_on_any_threads_and_through_snapshots() {
 
 #[test]
 fn once_the_changes_stop_everyone_who_has_a_way_arrives_and_the_rest_are_told() {
-    // In 246, a way among slivers is one that no body can keep to. In the last three, slivers run through a narrow gap.
-    for seed in seeds().chain([246, 525, 651, 854]) {
+    // In 162, two meet at a niche. In 246, a way among slivers is one that no body can keep to. In the last three, slivers
+    // run through a narrow gap.
+    for seed in seeds().chain([162, 246, 525, 651, 854]) {
         let mut random = Random(seed);
         let level = level(&mut random);
         let mut world = world(&level, 1, SimdLevel::Auto, 250_000);

@@ -4,6 +4,7 @@ use teem_simd::maths::Real;
 
 use super::rules::{FAR, Fields, Plane, Rules, Vector, dot};
 use super::walking::Outlook;
+use super::{Agent, IMMOVABLE};
 
 /// The nearest neighbours, which are the only ones that can be touched within a step.
 pub(super) const CONTACTS: usize = 6;
@@ -16,7 +17,7 @@ const TRUST: f32 = 0.6;
 /// The stall from which an agent counts as stuck.
 const STUCK: f32 = 0.7;
 /// Metres between bodies within which one makes room for another that is stuck.
-const RETREAT_GAP: f32 = 0.2;
+pub(crate) const RETREAT_GAP: f32 = 0.2;
 /// Metres per second at which it wants to, over what it takes to cancel its own walk. With less, two streams are slow to pass in
 /// a narrow place. With more, a jam at a turn depends on which way that goes.
 const RETREAT_SPEED: f32 = 1.5;
@@ -26,6 +27,18 @@ const RETREAT_SPEED: f32 = 1.5;
 pub(super) struct Contact<R> {
     pub direction: Vector<R>,
     pub limit: R,
+}
+
+impl Agent {
+    /// Whether it [makes room](Rules::touch) for a neighbour who could make room for it instead.
+    pub(crate) fn gives_way_to(&self, other: &Self) -> bool {
+        let goes_first = other.priority > self.priority
+            || other.priority == self.priority && other.rank < self.rank;
+        goes_first
+            && other.priority < IMMOVABLE
+            && other.stall > STUCK
+            && self.gap_to(other) < RETREAT_GAP
+    }
 }
 
 impl Rules {

@@ -232,6 +232,20 @@ impl Index {
         );
     }
 
+    /// Visits the same of all whose bodies may come within `reach` of a point. A large one may come twice.
+    pub(crate) fn bodies_near(
+        &self,
+        point: Vec2,
+        reach: f32,
+        mut visit: impl FnMut(usize, &Agent, f32),
+    ) {
+        let reach = reach + self.widest;
+        self.in_box([point - reach, point + reach], &mut visit);
+        for place in self.pairs.large.iter().map(|&place| place as usize) {
+            visit(self.number(place), &self.agents[place], self.height(place));
+        }
+    }
+
     /// Visits the number and the distance of everyone whose position is within `radius` of `centre`.
     pub fn within(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(usize, f32)) {
         self.visit(self.grid.cover(centre, radius), |place| {

@@ -1,19 +1,13 @@
 //! Bodies that are far larger than the rest. Strips that were high enough for them would give everyone far more
 //! candidates, so each is paired with those round it instead.
 
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 
 use super::{Agent, Index, NEIGHBOURS};
 use crate::level::BODY_HEIGHT;
 
 /// A body is large if its radius is over half the range, and over this many times the mean.
 pub(super) const LARGE: f32 = 4.0;
-
-/// Metres between two bodies.
-#[inline]
-pub(super) fn gap(first: &Agent, second: &Agent) -> f32 {
-    Vec2::from(first.position).distance(second.position.into()) - (first.radius + second.radius)
-}
 
 /// Scratch.
 #[derive(Default)]
@@ -47,7 +41,7 @@ impl Pairs {
                 index.grid.cover(Vec3::new(x, height, z), radius + range + next),
                 |other| {
                     if order(&place, &(other as u32)).is_lt()
-                        && gap(agent(place), agent(other as u32)) < range
+                        && agent(place).gap_to(agent(other as u32)) < range
                         && (index.height(other) - height).abs() < BODY_HEIGHT
                     {
                         self.pairs.extend([[place, other as u32], [other as u32, place]]);
@@ -89,7 +83,7 @@ pub(super) fn merge(
         .filter(|&other| other != place && !is_large(other) && !is_large(place));
     let mut best = [(f32::INFINITY, place); NEIGHBOURS];
     for other in small.chain(partners) {
-        let entry = (gap(agent(place), agent(other)), other);
+        let entry = (agent(place).gap_to(agent(other)), other);
         let at = best.partition_point(|known| *known < entry);
         if at < NEIGHBOURS {
             best.copy_within(at..NEIGHBOURS - 1, at + 1);

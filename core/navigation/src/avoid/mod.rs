@@ -28,6 +28,8 @@ mod walking;
 mod walls;
 
 use bytemuck::{Pod, Zeroable};
+pub(crate) use contact::RETREAT_GAP;
+use glam::Vec2;
 pub use grid::Grid;
 pub use hull::{Hull, Obstacle};
 pub use index::{Index, Members};
@@ -71,6 +73,12 @@ impl Agent {
     #[inline(always)]
     pub(crate) fn is_present(&self) -> bool {
         self.radius >= 0.0
+    }
+
+    /// Metres between two bodies.
+    #[inline]
+    pub(crate) fn gap_to(&self, other: &Self) -> f32 {
+        Vec2::from(self.position).distance(other.position.into()) - (self.radius + other.radius)
     }
 
     /// What [avoidance](kernel::update) has left in it.

@@ -46,7 +46,7 @@ pub fn update(
     let is_large = |place: usize| fields(place).radius > index.widest;
     let is_partner = |&other: &usize| {
         (is_large(place) || is_large(other))
-            && large::gap(&index.agents[place], &index.agents[other]) < index.range
+            && index.agents[place].gap_to(&index.agents[other]) < index.range
     };
     let partners = Vec::from_iter(others().filter(is_partner).map(|other| other as u32));
     if is_large(place) || !partners.is_empty() {

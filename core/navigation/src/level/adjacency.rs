@@ -104,6 +104,25 @@ impl Mesh {
             .filter(|&(triangle, edge)| self.across(triangle, edge).is_none())
     }
 
+    /// What an eye sees through the side by which it looks into a triangle: each of the other two, between two directions.
+    #[inline]
+    pub(crate) fn cones_through(
+        &self,
+        (triangle, entry): Side,
+        eye: Vec2,
+        [first, last]: [Vec2; 2],
+    ) -> [Option<(Side, [Vec2; 2])>; 2] {
+        let apex = self.corners(triangle)[(entry + 2) % 3] - eye;
+        let is_past_first = first.perp_dot(apex) > 0.0;
+        let is_before_last = apex.perp_dot(last) > 0.0;
+        let up_to_apex = [first, if is_before_last { apex } else { last }];
+        let from_apex = [if is_past_first { apex } else { first }, last];
+        [
+            is_past_first.then_some(((triangle, (entry + 1) % 3), up_to_apex)),
+            is_before_last.then_some(((triangle, (entry + 2) % 3), from_apex)),
+        ]
+    }
+
     /// Notes whether a wall or a limit ends at a corner of an open triangle, in all that meet there. `fan` is scratch.
     pub(super) fn mark_corner(&mut self, corner: Side, fan: &mut Vec<Side>) {
         let is_on_wall = self.walkable().fan(corner, fan);

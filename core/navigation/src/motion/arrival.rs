@@ -8,7 +8,7 @@ use super::journey::{INTERVAL, Journey, Note, PARKED, Walker, flag, mode};
 use super::look::Looker;
 use super::{Steering, aim};
 use crate::level::same_floor;
-use crate::route::{Region, Then};
+use crate::route::{LEAST_LAG, Region, Then};
 
 /// The stall beyond which a character is held up.
 const HELD_UP: f32 = 0.6;
@@ -57,6 +57,9 @@ impl Looker<'_> {
         let is_held = steering.stall > HELD_UP || is_futile;
         journey.held = if is_held { journey.held + INTERVAL } else { 0.0 };
         journey.measure_lag(steering, from.point);
+        if journey.lag < LEAST_LAG {
+            steering.claim = 0.0;
+        }
         if journey.mode == mode::PARK {
             journey.countdown = INTERVAL;
             if from.point.distance(steering.aim.into()) < PARKED {

@@ -11,7 +11,7 @@ use teem_table::workers::Workers;
 use teem_table::{Columns, Outbox, Row};
 
 use super::journey::INTERVAL;
-use super::{Steering, aim};
+use super::{Steering, aim, cornered};
 use crate::avoid::{Agent, Index, Intent};
 use crate::level::geometry::{box_of, side};
 use crate::level::{BODY_HEIGHT, Girth, Limits, Mesh, Place, Walkable};
@@ -33,7 +33,7 @@ const DEPTH: f32 = 5.0;
 /// The least share of its speed that it reckons on keeping behind anyone.
 const LEAST_SHARE: f32 = 0.15;
 /// The cosine beyond which someone comes the other way.
-const ONCOMING: f32 = 0.5;
+pub(super) const ONCOMING: f32 = 0.5;
 /// Metres between walls below which there is no going round an oncoming stream, and the two must take sides. To pass
 /// someone on the wrong one then costs so many times what walking into them does.
 const CORRIDOR: f32 = 5.0;
@@ -53,16 +53,18 @@ pub struct Hindered {
     pub(super) barred: Limits,
     /// Where its way goes after its aim.
     pub(super) onward: Vec2,
+    /// The seconds for which it has got nowhere.
+    pub(super) rut: f32,
     /// The direction that it takes in place of that to its aim.
     pub(super) turned: Option<Vec2>,
 }
 
 /// Everyone, as avoidance has them.
 #[derive(Clone, Copy)]
-struct Others<'a> {
-    index: &'a Index,
-    agents: &'a [Agent],
-    intents: &'a [Intent],
+pub(super) struct Others<'a> {
+    pub index: &'a Index,
+    pub agents: &'a [Agent],
+    pub intents: &'a [Intent],
 }
 
 /// One walker's view of its lines. Points are metres ahead, and then to its own side.
@@ -106,8 +108,8 @@ impl Lines {
     }
 }
 
-/// Moves the aims of a table's hindered walkers to the quickest lines, and turns what they want in this step with them.
-/// `first` is the number of its first row.
+/// Moves the aims of a table's hindered walkers to the quickest lines, or out of a corner, and turns what they
+/// want in this step with them. `first` is the number of its first row.
 pub fn update(
     workers: &Workers,
     mesh: &Mesh,
@@ -121,13 +123,17 @@ pub fn update(
     }
     let others = Others { index, agents, intents };
     workers.for_each((steering.marked_chunks(), hindered.lists()).into_par_iter(), |(mut chunk, list)| {
-        dispatch!(workers.level, simd => for Hindered { row, barred, onward, turned } in list.iter_mut() {
+        dispatch!(workers.level, simd => for Hindered { row, barred, onward, rut, turned } in list.iter_mut() {
             let index = *row as usize - chunk.first_row;
             let block = chunk.block_mut(index / LANES);
             let mut steering = Steering::get(block, index % LANES);
             if steering.aim_kind == aim::POINT {
                 let number = first + *row as usize;
-                *turned = choose(simd, &mesh.without(*barred), others, number, *onward, keep_right, &mut steering);
+                let ground = mesh.without(*barred);
+                *turned = cornered::break_free(&ground, others, number, *rut, &mut steering);
+                if turned.is_none() {
+                    *turned = choose(simd, &ground, others, number, *onward, keep_right, &mut steering);
+                }
                 steering.set(block, index % LANES);
             }
         });

@@ -237,7 +237,7 @@ impl Journey {
     /// Takes a checked goal. The way to it is looked for in the next step, or once it is off its link.
     pub fn start(&mut self, steering: &mut Steering, goal: Goal, planner: &Planner) {
         *self = Self { link: self.link, ..Self::default() };
-        steering.aim_kind = aim::NOTHING;
+        steering.stop();
         match goal {
             Goal::Stand => {}
             Goal::Direction(direction) => {
@@ -296,7 +296,7 @@ impl Journey {
         self.mode = mode::SETTLED;
         self.lag = 0.0;
         self.drop_way();
-        steering.aim_kind = aim::NOTHING;
+        steering.stop();
     }
 
     /// Walks on to a spot in its goal.

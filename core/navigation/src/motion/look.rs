@@ -80,7 +80,7 @@ impl Looker<'_> {
             }
             (None, mode) => {
                 *self.journey = Journey::default();
-                self.steering.aim_kind = aim::NOTHING;
+                self.steering.stop();
                 if mode == mode::FOLLOW {
                     self.tell(Note::Unreachable);
                 }
@@ -309,6 +309,7 @@ impl Looker<'_> {
                 row: self.row,
                 barred: ground.barred,
                 onward,
+                rut: journey.rut[2],
                 turned: None,
             });
         }

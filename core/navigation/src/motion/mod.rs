@@ -1,6 +1,7 @@
 //! Turns goals into wanted velocities, and chosen velocities into motion.
 
 mod arrival;
+mod cornered;
 mod cramped;
 pub mod detour;
 mod glide;
@@ -52,6 +53,8 @@ row! {
         delay: f32,
         /// Its weight in avoiding others.
         priority: f32 = 1.0,
+        /// The priority that it has claimed to get out of a corner, or 0. It keeps that until it walks freely.
+        claim: f32,
         /// How much it has been held up lately, from 0 to 1.
         stall: f32,
         /// Its velocity, smoothed, which its heading follows.
@@ -68,6 +71,12 @@ row! {
 }
 
 impl Steering {
+    /// Drops its aim, and any priority that it claimed on the way there.
+    fn stop(&mut self) {
+        self.aim_kind = aim::NOTHING;
+        self.claim = 0.0;
+    }
+
     /// Seconds of delay that keep a character from steering for a step, and have others go round it. Whatever moves it in
     /// place of its steering sets this in every step.
     pub const HOLD: f32 = 2.0 * teem_table::limits::STEP;

@@ -43,7 +43,7 @@ pub fn intend(steering: &Steering, body: &Body, dt: f32) -> (Agent, Intent) {
         position,
         velocity,
         radius: body.radius,
-        priority: if stands_ground { IMMOVABLE } else { steering.priority },
+        priority: if stands_ground { IMMOVABLE } else { steering.priority.max(steering.claim) },
         rank,
         stall: steering.stall,
     };

@@ -12,14 +12,10 @@ use super::journey::{INTERVAL, Journey, mode};
 use super::look::Looker;
 use super::{Steering, aim};
 use crate::level::{Place, Walkable};
-use crate::route::LEAST_REST;
 
 /// One who has stayed within this many metres for about this many seconds steps aside at random.
 const RUT_RADIUS: f32 = 0.15;
 const RUT_TIME: f32 = 4.0;
-/// Metres onward and aside of the step of one who is cornered.
-const BREAK_ONWARD: f32 = 0.6;
-const BREAK_ASIDE: f32 = 0.3;
 /// One who has walked this many metres without getting this many from a point is going in circles.
 const CIRCUIT_LENGTH: f32 = 15.0;
 const CIRCUIT_RADIUS: f32 = 1.5;
@@ -61,15 +57,8 @@ impl Looker<'_> {
         let here = self.walker.from.point;
         let journey = &mut *self.journey;
         let steering = &mut *self.steering;
-        let (onward, distance) = (Vec2::from(steering.aim) - here).normalize_and_length();
-        steering.rest += distance;
+        steering.rest += here.distance(steering.aim.into());
         steering.aim = (here + aside).into();
-        // One who has been driven into a dead end cannot give way, so for this step it takes the right of way,
-        // which goes to whoever has least left to walk.
-        if journey.held > RESIGNATION {
-            steering.rest = LEAST_REST;
-            steering.aim = (here + onward * BREAK_ONWARD + aside * BREAK_ASIDE).into();
-        }
         steering.run_out = 0.0;
         journey.countdown = 3.0 * journey.countdown + 0.2;
         journey.rut[2] = 0.0;

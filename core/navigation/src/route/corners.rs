@@ -147,24 +147,11 @@ impl Search<'_> {
             }
             let Some((other, entry)) = mesh.across(triangle, edge) else { continue };
             self.spent += 1;
-            let apex = mesh.corners(other)[(entry + 2) % 3] - from.point;
-            let past_first = first.perp_dot(apex) > 0.0;
-            let before_last = apex.perp_dot(last) > 0.0;
-            if past_first && before_last {
+            let beyond = mesh.cones_through((other, entry), from.point, [first, last]);
+            if beyond.iter().all(Option::is_some) {
                 seen.push((other, (entry + 2) % 3));
             }
-            if past_first {
-                cones.push((
-                    (other, (entry + 1) % 3),
-                    [first, if before_last { apex } else { last }],
-                ));
-            }
-            if before_last {
-                cones.push((
-                    (other, (entry + 2) % 3),
-                    [if past_first { apex } else { first }, last],
-                ));
-            }
+            cones.extend(beyond.into_iter().flatten());
         }
         seen.retain(|&(triangle, corner)| mesh.corners_on_walls(triangle)[corner]);
         seen

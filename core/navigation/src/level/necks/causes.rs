@@ -14,13 +14,13 @@ pub(super) const ALWAYS: Causes = Causes::MAX;
 const MOST_BARRIERS: usize = (Causes::BITS - Limits::BITS - 1) as usize;
 
 /// The possible walls round one corner.
-pub(super) struct Walls<'a> {
-    mesh: &'a Mesh,
+pub(super) struct PossibleWalls<'a> {
+    pub mesh: &'a Mesh,
     /// The ids of the barriers that have been met, in the order of their bits.
     barriers: RefCell<ArrayVec<u64, MOST_BARRIERS>>,
 }
 
-impl<'a> Walls<'a> {
+impl<'a> PossibleWalls<'a> {
     pub fn of(mesh: &'a Mesh) -> Self {
         Self { mesh, barriers: RefCell::default() }
     }

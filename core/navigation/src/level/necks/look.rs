@@ -4,7 +4,7 @@ use arrayvec::ArrayVec;
 use glam::Vec2;
 
 use super::Neck;
-use super::causes::{ALWAYS, Causes, Walls};
+use super::causes::{ALWAYS, Causes, PossibleWalls};
 use crate::level::geometry::offset_to_segment;
 use crate::level::{Mesh, ON_GROUND, Side};
 
@@ -37,8 +37,7 @@ impl Found {
 }
 
 struct Look<'a> {
-    mesh: &'a Mesh,
-    walls: &'a Walls<'a>,
+    walls: &'a PossibleWalls<'a>,
     /// The wall that starts at the corner, which is taken to be there, and its causes.
     wall: Side,
     causes: Causes,
@@ -53,7 +52,7 @@ struct Look<'a> {
 
 /// The necks under `reach` from the start of an edge, if that can be a wall. It does not allocate.
 pub(super) fn necks_from(mesh: &Mesh, wall: Side, reach: f32) -> ArrayVec<Found, MOST_FOUND> {
-    let walls = Walls::of(mesh);
+    let walls = PossibleWalls::of(mesh);
     let causes = walls.causes_of(wall);
     if causes == 0 {
         return ArrayVec::new();
@@ -64,7 +63,6 @@ pub(super) fn necks_from(mesh: &Mesh, wall: Side, reach: f32) -> ArrayVec<Found,
     let [corner, ahead] = mesh.edge(wall.0, wall.1);
     let behind = fan().last().map_or(ahead, |(last, own)| mesh.corners(last)[(own + 2) % 3]);
     let mut look = Look {
-        mesh,
         walls: &walls,
         wall,
         causes,
@@ -86,7 +84,7 @@ pub(super) fn necks_from(mesh: &Mesh, wall: Side, reach: f32) -> ArrayVec<Found,
 impl Look<'_> {
     /// Looks at an edge and beyond it, between two directions.
     fn at(&mut self, side: Side, [first, last]: [Vec2; 2]) {
-        let ends = self.mesh.edge(side.0, side.1);
+        let ends = self.walls.mesh.edge(side.0, side.1);
         let offset = offset_to_segment(self.corner, ends, self.corner);
         let hides = |found: &Found| ends.iter().all(|&end| found.covers(end - self.corner, ALWAYS));
         if offset.length_squared() >= self.reach * self.reach
@@ -109,14 +107,9 @@ impl Look<'_> {
         if self.triangles.try_push(other).is_err() {
             return;
         }
-        let apex = self.mesh.corners(other)[(entry + 2) % 3] - self.corner;
-        let is_past_first = first.perp_dot(apex) > 0.0;
-        let is_before_last = apex.perp_dot(last) > 0.0;
-        if is_past_first {
-            self.at((other, (entry + 1) % 3), [first, if is_before_last { apex } else { last }]);
-        }
-        if is_before_last {
-            self.at((other, (entry + 2) % 3), [if is_past_first { apex } else { first }, last]);
+        let cones = self.walls.mesh.cones_through((other, entry), self.corner, [first, last]);
+        for (side, directions) in cones.into_iter().flatten() {
+            self.at(side, directions);
         }
         self.triangles.pop();
     }

@@ -1,6 +1,6 @@
 //! How a search goes along links.
 
-use super::seeds::Ends;
+use super::seeds::{Ends, gates_into};
 use super::{Flow, LEAST_COST, Search, Shut, Terms};
 use crate::level::Place;
 use crate::route::gates::Exit;
@@ -41,7 +41,7 @@ impl Search {
                 cost: self.link_costs[end as usize],
                 necks: terms.ground.necks(triangle, terms.width),
             };
-            self.offer_all(terms, triangle, &ends, Exit::LINK);
+            self.offer_all(terms, triangle, &gates_into(terms, triangle), &ends, Exit::LINK);
             for other in links.on(triangle).filter(|&other| other != end) {
                 let from = links.place(other).point;
                 if !ends.are_parted([from, point]) {

@@ -54,8 +54,9 @@ impl Search {
         nearest: impl Fn([Vec2; 3 * GATES]) -> [Vec2; 3 * GATES],
     ) {
         let ground = &terms.ground;
-        let ends = Ends { points: nearest(gates_into(terms, triangle)), cost: 0.0, necks };
-        self.offer_all(terms, triangle, &ends, Exit::GOAL);
+        let gates = gates_into(terms, triangle);
+        let ends = Ends { points: nearest(gates), cost: 0.0, necks };
+        self.offer_all(terms, triangle, &gates, &ends, Exit::GOAL);
         for end in ground.links.on(triangle) {
             let point = ground.links.place(end).point;
             let start = nearest([point; _])[0];
@@ -72,10 +73,16 @@ impl Search {
         self.note_shut(Shut { door: mesh.door(triangle), point, cost: 0.0, least: 0.0 });
     }
 
-    /// Offers costs to the gates of all three edges.
-    pub(super) fn offer_all(&mut self, terms: &Terms, triangle: u32, ends: &Ends, next: Exit) {
+    /// Offers costs to the [gates into](gates_into) a triangle.
+    pub(super) fn offer_all(
+        &mut self,
+        terms: &Terms,
+        triangle: u32,
+        gates: &[Vec2; 3 * GATES],
+        ends: &Ends,
+        next: Exit,
+    ) {
         let ground = &terms.ground;
-        let gates = gates_into(terms, triangle);
         let excess = [0, 1, 2].map(|corner| self.excess(ground, triangle, corner));
         for edge in 0..3 {
             let excess = [excess[(edge + 1) % 3], excess[edge]];
@@ -105,7 +112,7 @@ impl Search {
 }
 
 /// The gates of each edge of a triangle, in the order that the triangles beyond have them.
-fn gates_into(Terms { ground, width, .. }: &Terms, triangle: u32) -> [Vec2; 3 * GATES] {
+pub(super) fn gates_into(Terms { ground, width, .. }: &Terms, triangle: u32) -> [Vec2; 3 * GATES] {
     let backwards = |edge: usize| -> [Vec2; GATES] {
         let [from, to] = ground.edge(triangle, edge);
         let usual = searched([to, from]);
