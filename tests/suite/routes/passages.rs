@@ -80,6 +80,11 @@ impl Meeting {
         Self { outline, walkers }
     }
 
+    fn at_speed(self, speed: f32) -> Self {
+        let walkers = self.walkers.into_iter().map(|walker| walker.speed(speed)).collect();
+        Self { walkers, ..self }
+    }
+
     fn start(&self, movement: Movement) -> World {
         let mut settings = WorldSettings::default();
         settings.level = Some(Level::from_outline(&self.outline, &[]).unwrap());
@@ -120,6 +125,15 @@ fn two_who_meet_in_a_crooked_passage_both_get_through_whatever_their_priorities(
             assert!(seconds < 120.0, "{seconds} with a priority of {priority}");
         }
     }
+}
+
+#[test]
+fn runners_get_out_of_niches_and_through_passages_too() {
+    let in_niche = longest(Movement::game(), 0..30, |seed| Meeting::at_niche(seed).at_speed(4.0));
+    assert!(in_niche < 120.0, "{in_niche}");
+    let in_passage =
+        longest(Movement::game(), 0..330, |seed| Meeting::random(seed, 1, 1.0).at_speed(4.0));
+    assert!(in_passage < 120.0, "{in_passage}");
 }
 
 #[test]

@@ -47,6 +47,8 @@ const NEIGHBOURS: usize = 10;
 const WALLS: usize = 4;
 /// The priority of those who are moved from outside, and so cannot give way.
 pub const IMMOVABLE: f32 = 1e9;
+/// The priority of a hull that is on its way. It still keeps off walls, as one that is immovable would not.
+pub const HULL_PRIORITY: f32 = 1e6;
 /// The rank of those who are going nowhere.
 pub(crate) const IDLE_RANK: f32 = 1e9;
 

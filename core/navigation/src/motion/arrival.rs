@@ -58,7 +58,7 @@ impl Looker<'_> {
         journey.held = if is_held { journey.held + INTERVAL } else { 0.0 };
         journey.measure_lag(steering, from.point);
         if journey.lag < LEAST_LAG {
-            steering.claim = 0.0;
+            steering.claimed_priority = 0.0;
         }
         if journey.mode == mode::PARK {
             journey.countdown = INTERVAL;

@@ -8,7 +8,8 @@ use glam::Vec2;
 
 use super::Steering;
 use super::detour::{ONCOMING, Others};
-use crate::avoid::{Agent, RETREAT_GAP};
+use super::look::NO_BRAKING;
+use crate::avoid::{Agent, HULL_PRIORITY, RETREAT_GAP};
 use crate::level::{BODY_HEIGHT, Girth, Place, Walkable};
 use crate::route::{LEAST_REST, SIGHT};
 
@@ -35,7 +36,10 @@ pub(super) fn break_free(
     }
     let opponent = find_opponent(ground, others, number)?;
     if seconds > CLAIM_AFTER {
-        steering.claim = others.agents[opponent].priority.next_up();
+        let priority = others.agents[opponent].priority;
+        if priority < HULL_PRIORITY {
+            steering.claimed_priority = priority.next_up();
+        }
         return None;
     }
     let here = Vec2::from(others.agents[number].position);
@@ -44,7 +48,8 @@ pub(super) fn break_free(
     // The right of way goes to whoever has least left to walk.
     steering.rest = if seconds > INSIST_AFTER { LEAST_REST } else { left };
     steering.aim = (here + direction * BACKWARD).into();
-    steering.run_out = BACKWARD;
+    // It is still in a hurry, and so still counts as held up.
+    steering.run_out = NO_BRAKING;
     Some(direction)
 }
 
@@ -54,7 +59,7 @@ fn find_opponent(ground: &Walkable, others: Others, number: usize) -> Option<usi
     let own = &others.agents[number];
     let intent = &others.intents[number];
     let from = Place { triangle: intent.surface, point: own.position.into() };
-    if ground.clearance(from, 2.0 * own.radius) > AT_WALL * own.radius {
+    if !own.is_present() || ground.clearance(from, 2.0 * own.radius) > AT_WALL * own.radius {
         return None;
     }
     let heading = |number: usize| Vec2::from(others.intents[number].wanted).normalize_or_zero();

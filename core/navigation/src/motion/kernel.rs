@@ -156,7 +156,7 @@ fn intend_block<S: Simd>(
     let rank = idle.select(zero.constant(IDLE_RANK), rank);
     let stands_ground =
         steering.delay.load(simd).simd_gt(zero) | steering.pace.load(simd).simd_eq(zero);
-    let priority = steering.priority.load(simd).at_least(steering.claim.load(simd));
+    let priority = steering.priority.load(simd).at_least(steering.claimed_priority.load(simd));
     // Nobody meets one who is not present, and it stays still.
     let velocity = [present.select(velocity_x, zero), present.select(velocity_z, zero)];
     let stall = present.select(steering.stall.load(simd), zero);

@@ -12,7 +12,7 @@ use crate::route::{Area, Bearing, CORNER_SHARE, LEAST_LAG, Region, SIGHT, Way, e
 /// agent's rank, and this is longer than any.
 const DEFERENCE: f32 = 60_000.0;
 /// Metres. A run-out that never makes anyone brake.
-const NO_BRAKING: f32 = 1e6;
+pub(super) const NO_BRAKING: f32 = 1e6;
 /// Metres within which any area of its stage will do, whichever it was making for.
 const AT_HAND: f32 = 1.0;
 /// The lag from which it is where the crowd has put it.

@@ -54,7 +54,7 @@ row! {
         /// Its weight in avoiding others.
         priority: f32 = 1.0,
         /// The priority that it has claimed to get out of a corner, or 0. It keeps that until it walks freely.
-        claim: f32,
+        claimed_priority: f32,
         /// How much it has been held up lately, from 0 to 1.
         stall: f32,
         /// Its velocity, smoothed, which its heading follows.
@@ -74,7 +74,7 @@ impl Steering {
     /// Drops its aim, and any priority that it claimed on the way there.
     fn stop(&mut self) {
         self.aim_kind = aim::NOTHING;
-        self.claim = 0.0;
+        self.claimed_priority = 0.0;
     }
 
     /// Seconds of delay that keep a character from steering for a step, and have others go round it. Whatever moves it in

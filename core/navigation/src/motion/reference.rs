@@ -43,7 +43,11 @@ pub fn intend(steering: &Steering, body: &Body, dt: f32) -> (Agent, Intent) {
         position,
         velocity,
         radius: body.radius,
-        priority: if stands_ground { IMMOVABLE } else { steering.priority.max(steering.claim) },
+        priority: if stands_ground {
+            IMMOVABLE
+        } else {
+            steering.priority.max(steering.claimed_priority)
+        },
         rank,
         stall: steering.stall,
     };

@@ -21,7 +21,7 @@ proptest! {
                 speed: random.between(0.0, 5.0),
                 pace: random.below(3) as f32,
                 delay: 0.3 * random.below(2) as f32,
-                claim: random.between(0.0, 2.0),
+                claimed_priority: random.between(0.0, 2.0),
                 surface: random.word(),
                 ..Steering::default()
             };

@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 use teem_animation::Action;
 use teem_navigation::Hull;
-use teem_navigation::avoid::{Agent, IMMOVABLE, Intent};
+use teem_navigation::avoid::{Agent, HULL_PRIORITY, IMMOVABLE, Intent};
 use teem_navigation::level::{Mesh, Place};
 use teem_navigation::motion::Steering;
 use teem_simd::maths::{atan2, wrap_angle};
@@ -22,8 +22,6 @@ use crate::table::Table;
 const PUSH_TIME: f32 = 0.25;
 /// Metres per second below which a push is over, a character has nowhere to go, and its heading stays as it is.
 const SLOWEST: f32 = 0.1;
-/// The priority of a hull that is on its way. It still keeps off walls, as one that is immovable would not.
-const HULL_PRIORITY: f32 = 1e6;
 
 /// How the game moves a character that it has taken over.
 #[derive(Clone, Copy, Serialize, Deserialize)]

@@ -135,7 +135,7 @@ pub(crate) fn is_plausible_steering(steering: &Steering) -> bool {
         && SPEEDS.contains(&speed)
         && (0.0..=LARGEST_NUMBER as f32).contains(&(speed * pace * footing))
         && PRIORITIES.contains(&priority)
-        && (0.0..IMMOVABLE).contains(&steering.claim)
+        && (0.0..IMMOVABLE).contains(&steering.claimed_priority)
         && are_moderate(&[&steering.aim, &course, &carry, &[pace, footing, stall]])
 }
 

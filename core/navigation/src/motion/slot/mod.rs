@@ -107,7 +107,7 @@ impl Slot {
                     link: journey.link,
                     ..Journey::default()
                 };
-                steering.claim = 0.0;
+                steering.claimed_priority = 0.0;
             }
             if !self.is_kept() {
                 steering.aim_kind = aim::NOTHING;
