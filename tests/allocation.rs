@@ -71,8 +71,11 @@ fn a_hundred_thousand_ticks_of_coming_and_going_keep_memory_flat_and_values_fini
     let kind = world.add_kind(&Character::person(), &Machine::stroll()).unwrap();
     let rifle = world.add_item(&Item::new(ItemSettings::rifle()).unwrap());
     let name = world.add_field("name", "").unwrap();
-    let (mut random, mut poses, mut crowd) = (Random(1), Poses::default(), VecDeque::new());
-    let (region, mut held) = (Region::new(ALLOCATOR), Vec::with_capacity(10));
+    let mut random = Random(1);
+    let mut poses = Poses::default();
+    let mut crowd = VecDeque::new();
+    let region = Region::new(ALLOCATOR);
+    let mut held = Vec::with_capacity(10);
 
     for tick in 1..=100_000_u32 {
         let mut point = || [random.between(1.0, 12.0), random.between(1.0, 28.0)];

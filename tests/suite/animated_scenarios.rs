@@ -9,7 +9,8 @@ use crate::run;
 const BUSY: &str = include_str!("../../scenarios/parade.toml");
 
 fn try_start(text: &str, change: impl FnOnce(&mut Overrides)) -> Result<Simulation, ScenarioError> {
-    let (folder, mut overrides) = (tempfile::tempdir().unwrap(), Overrides::default());
+    let folder = tempfile::tempdir().unwrap();
+    let mut overrides = Overrides::default();
     let mut nod = Gltf::new(json!([{ "name": "mixamorig:head" }]));
     nod.animate(0, "rotation", "LINEAR", &[0.0, 1.0], &[about_z(0.0), about_z(40.0)]);
     let actions = "<a><action><name>hail</name><animation>wave</animation></action><animation><name>wave</name></animation></a>";
@@ -58,8 +59,10 @@ fn clip_files_action_files_and_orders_reach_the_character() {
         {{ file = 'arm.glb', name = 'wrong', background = {{ frame_rate = 30, frames = 30, arrives = 0 }} }}]\n\
         order = [{{ play = 'late', pose = 15 }}, {{ play = 'nod', rate = -1, weight = 0 }}, {{ at = 0.2, action = 'hail', then = ['wave'] }}, {{ freeze = 'hips', scale = 2 }}, {{ at = 0.5, release = 'hips' }}]"
     );
-    let (mut simulation, mut poses) = (try_start(&text, |_| {}).unwrap(), Poses::default());
-    let (world, handle) = (simulation.world(), simulation.handles()[0]);
+    let mut simulation = try_start(&text, |_| {}).unwrap();
+    let mut poses = Poses::default();
+    let world = simulation.world();
+    let handle = simulation.handles()[0];
     world.pose(&View::default(), &mut poses).unwrap();
     crate::stage::assert_near(
         poses.batches().next().unwrap().joints()[5].rows[1][0],

@@ -80,7 +80,8 @@ fn pointers(value: &Value, path: String, found: &mut Vec<String>) {
 #[test]
 fn a_wrong_value_in_any_field_never_panics() {
     for file in samples() {
-        let (mut paths, mut refused) = (Vec::new(), 0);
+        let mut paths = Vec::new();
+        let mut refused = 0;
         pointers(&file.json, String::new(), &mut paths);
         for path in &paths {
             for wrong in [

@@ -72,7 +72,8 @@ behaviour = 'guard'
 #[test]
 fn states_set_goals_speeds_bits_and_actions_and_test_arrival_traps_and_the_game_s_bits() {
     let mut simulation = start(ERRAND);
-    let (porter, mut analysis) = (simulation.handles()[0], Analysis::new(&simulation));
+    let porter = simulation.handles()[0];
+    let mut analysis = Analysis::new(&simulation);
     let mut until = |simulation: &mut Simulation, tick| {
         while simulation.world().tick() < tick {
             run(simulation, 1);
@@ -85,7 +86,8 @@ fn states_set_goals_speeds_bits_and_actions_and_test_arrival_traps_and_the_game_
     until(&mut simulation, 75);
     assert_eq!(states(&simulation), ["out", "awake", "awake"]);
     until(&mut simulation, 150);
-    let (world, status) = (simulation.world(), simulation.world().status(porter).unwrap());
+    let world = simulation.world();
+    let status = simulation.world().status(porter).unwrap();
     assert_eq!((status.state, status.capabilities), ("greet", 8));
     assert!(world.action_weights(porter).unwrap().any(|entry| entry.ticket.is_some()));
     until(&mut simulation, 210);
@@ -113,7 +115,8 @@ fn a_wolf_pursues_a_sheep_that_flees_and_neither_minds_others() {
     run(&mut simulation, 30);
     assert_eq!(states(&simulation)[..3], ["hunt", "graze", "graze"]);
     run(&mut simulation, 150);
-    let (handles, places) = (simulation.handles(), crate::places(&simulation));
+    let handles = simulation.handles();
+    let places = crate::places(&simulation);
     assert_eq!(
         (states(&simulation)[1], simulation.world().target(handles[0])),
         ("run", Ok(Some(handles[1])))
@@ -201,7 +204,8 @@ fn armies_advance_aim_fire_reload_and_fall() {
     overrides.agents = Some(200);
     let mut simulation =
         Simulation::new(&Scenario::built_in("battle").unwrap(), &overrides).unwrap();
-    let (mut misses, mut reloads) = (Vec::new(), 0);
+    let mut misses = Vec::new();
+    let mut reloads = 0;
     assert!(
         states(&simulation).iter().all(|&state| state == "advance")
             && simulation.warnings().is_empty()
@@ -275,7 +279,8 @@ fn a_fed_group_s_twins_show_its_shots_and_orders_reach_its_items() {
 #[test]
 fn timers_ring_once_in_order_and_on_the_tick_that_they_are_due() {
     let mut stage = Stage::person();
-    let (world, gone) = (&mut stage.world, stage.handle);
+    let world = &mut stage.world;
+    let gone = stage.handle;
     let timers =
         [(1.0, None), (0.99, None), (1.0, None), (-5.0, None), (0.5, None), (0.5, Some(gone))];
     let timers: Vec<_> = timers

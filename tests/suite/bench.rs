@@ -169,7 +169,8 @@ fn a_baseline_of_format_1_still_opens() {
             .output()
             .unwrap();
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();
-    let (result, kept) = (&report["results"][0], read(fixtures.join("version-1.baseline.json")));
+    let result = &report["results"][0];
+    let kept = read(fixtures.join("version-1.baseline.json"));
     assert_eq!(result["case"], kept["results"][0]["case"]);
     assert_eq!(result["comparison"]["baseline_hash"], kept["results"][0]["state_hash"]);
 }
@@ -288,7 +289,8 @@ fn bad_benches_and_baselines_are_refused_with_the_cause() {
 
 #[test]
 fn a_timeline_nests_each_threads_share_in_its_pass_and_changes_nothing() {
-    let (folder, run) = (folder(), "run streams --agents 3000 --ticks 4 --threads 2");
+    let folder = folder();
+    let run = "run streams --agents 3000 --ticks 4 --threads 2";
     let report = json(folder.path(), &format!("{run} --timeline trace.json"));
     assert_eq!(report["state_hash"], json(folder.path(), run)["state_hash"]);
     let trace = read(folder.path().join("trace.json"));
@@ -305,7 +307,8 @@ fn a_timeline_nests_each_threads_share_in_its_pass_and_changes_nothing() {
         outer.iter().any(|outer| outer[0] <= inner[0] && inner[1] <= outer[1] + 0.001)
     };
     for name in ["avoidance", "pose"] {
-        let (passes, shares) = (spans(name, "pass"), spans(name, "share"));
+        let passes = spans(name, "pass");
+        let shares = spans(name, "share");
         assert!(passes.len() == 4 && shares.len() >= 4, "{name}");
         assert!(shares.iter().all(|share| is_inside(share, &passes)));
         assert!(passes.iter().all(|pass| is_inside(pass, &spans("tick", "pass"))));

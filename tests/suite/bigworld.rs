@@ -137,10 +137,8 @@ fn the_syntax_is_as_lax_as_bigworld_s() {
 
 #[test]
 fn children_shadow_their_parents_and_assembled_files_list_backwards() {
-    let (moving, parent) = (
-        |name, from| matched(name, &speeds(from, from + 0.5), ""),
-        "<parent>people/base</parent>".to_owned(),
-    );
+    let moving = |name, from| matched(name, &speeds(from, from + 0.5), "");
+    let parent = "<parent>people/base</parent>".to_owned();
     let base = model(&[moving("walk", 1.0), moving("run", 2.0), moving("idle", 3.0)]);
     let child = format!("<root>{}{}{parent}</root>", action("run", ""), moving("idle", 4.0));
     let files = [

@@ -76,7 +76,8 @@ fn check_panda3d_cases(mode: impl Fn(&Value) -> Option<BlendMode>, from_angles: 
     ]);
     let character = Character::new(&model, &as_it_is()).unwrap();
     for simd in SimdLevel::available() {
-        let (mut settings, mut poses) = (WorldSettings::default(), Poses::default());
+        let mut settings = WorldSettings::default();
+        let mut poses = Poses::default();
         settings.simd = simd;
         let mut world = World::new(&settings).unwrap();
         let kind = world.add_kind(&character, &Machine::travel()).unwrap();
@@ -99,10 +100,8 @@ fn check_panda3d_cases(mode: impl Fn(&Value) -> Option<BlendMode>, from_angles: 
                 .iter()
                 .zip(list(&case["expected_model"]).iter().chain(list(&case["expected_local"])))
             {
-                let (found, expected) = (
-                    to_z_up * matrix(&found[joint.index]) * to_z_up.transpose(),
-                    Mat4::from_cols_array(&numbers(expected)),
-                );
+                let found = to_z_up * matrix(&found[joint.index]) * to_z_up.transpose();
+                let expected = Mat4::from_cols_array(&numbers(expected));
                 assert!(
                     found.abs_diff_eq(expected, 2e-5),
                     "{} at {simd}, {:?}:\n{found}\n{expected}",
@@ -358,8 +357,8 @@ fn frozen_and_controlled_joints_and_sliders_win_until_released_and_only_for_thei
 
 #[test]
 fn a_root_transform_moves_the_skin_and_a_baked_one_moves_the_bind_pose_too() {
-    let (by, mut stage) =
-        (Mat4::from_rotation_z(0.5) * Mat4::from_translation(Vec3::Y), layered([]));
+    let by = Mat4::from_rotation_z(0.5) * Mat4::from_translation(Vec3::Y);
+    let mut stage = layered([]);
     let mut baked = Stage::new(&stage.model.transformed(by.to_cols_array()).unwrap(), &as_it_is());
     [&mut stage, &mut baked]
         .into_iter()
@@ -377,20 +376,22 @@ fn a_root_transform_moves_the_skin_and_a_baked_one_moves_the_bind_pose_too() {
 fn unskinned_nodes_and_morphs_are_where_three_js_puts_them() {
     let mut checked = 0;
     for file in list(&expected_poses()["unskinned"]) {
-        let (model, tolerance) =
-            (load(file["file"].as_str().unwrap()), 1e-3 * file["size"].as_f64().unwrap() as f32);
+        let model = load(file["file"].as_str().unwrap());
+        let tolerance = 1e-3 * file["size"].as_f64().unwrap() as f32;
         for (clip, sample) in list(&file["clips"])
             .iter()
             .flat_map(|clip| list(&clip["samples"]).iter().map(move |sample| (clip, sample)))
         {
-            let (index, mut stage) =
-                (clip["index"].as_u64().unwrap() as usize, Stage::new(&model, &as_it_is()));
-            let (info, time) = (&model.clips()[index], sample["time"].as_f64().unwrap() as f32);
+            let index = clip["index"].as_u64().unwrap() as usize;
+            let mut stage = Stage::new(&model, &as_it_is());
+            let info = &model.clips()[index];
+            let time = sample["time"].as_f64().unwrap() as f32;
             // A hair late, so that a stepped key at that very time has taken effect.
             let frame =
                 ((time - info.start) / info.duration + 1e-6).clamp(0.0, 1.0) * info.frames as f32;
             stage.animate().play(&index.to_string(), Playback::pose(frame)).unwrap();
-            let (data, batch) = (teem_animation::model::data(&model), stage.pose());
+            let data = teem_animation::model::data(&model);
+            let batch = stage.pose();
             let points = data.parts.iter().flat_map(|part| {
                 part.vertices.iter().enumerate().map(|(index, vertex)| {
                     let shift: Vec3 = part

@@ -129,7 +129,8 @@ fn stranger() -> Model {
 #[test]
 fn a_walk_is_carried_to_a_rig_of_other_names_size_axes_and_rest_pose_and_the_map_can_be_corrected()
 {
-    let (person, stranger) = (Model::person(), stranger());
+    let person = Model::person();
+    let stranger = stranger();
     let found = |model: &Model| {
         model
             .humanoid()
@@ -167,8 +168,8 @@ fn a_walk_is_carried_to_a_rig_of_other_names_size_axes_and_rest_pose_and_the_map
 fn the_mannequin_s_walk_fits_other_people_s_rigs() {
     let mannequin = load(MANNEQUIN);
     let direction = |model: &Model, clip: &str, time: f32, [from, to]: [&str; 2]| {
-        let (positions, joints) =
-            (model.joint_positions(Some(clip), time).unwrap(), model.joints());
+        let positions = model.joint_positions(Some(clip), time).unwrap();
+        let joints = model.joints();
         let at = |bone: &str| {
             let name = model.humanoid().find(|found| found.0 == bone).unwrap().1.unwrap();
             Vec3::from(

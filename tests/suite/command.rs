@@ -274,8 +274,8 @@ fn the_shared_scenarios_run_as_they_stand() {
 #[cfg(feature = "render")]
 #[ignore = "needs a graphics adapter"]
 fn render_writes_a_gif_or_numbered_frames_that_end_as_the_still_does() {
-    let (folder, run) =
-        (folder(), "render --agents 12 --ticks 9 --size 96x64 --camera 0,3,12 --look-at 0,1,0");
+    let folder = folder();
+    let run = "render --agents 12 --ticks 9 --size 96x64 --camera 0,3,12 --look-at 0,1,0";
     let open = |name: &str| image::open(folder.path().join(name)).unwrap().into_rgb8();
     assert_eq!(
         json(folder.path(), &format!("{run} --from 3 --every 3 --out a%03d.png"))["frames"],
@@ -346,8 +346,8 @@ fn what_cannot_be_shown_or_filmed_is_refused_with_the_reason() {
 #[test]
 fn shapes_courses_and_games_are_inspected_posed_and_run() {
     let here = Path::new("scenarios");
-    let (shape, course) =
-        (json(here, "inspect gosling/shape.lst"), json(here, "inspect goose_hill"));
+    let shape = json(here, "inspect gosling/shape.lst");
+    let course = json(here, "inspect goose_hill");
     assert_eq!(
         (&shape["format"], &shape["spheres"], &course["item_kinds"]["herring"]),
         (&"shape".into(), &15.into(), &5.into())

@@ -21,10 +21,8 @@ fn terrain_at(course: &Course, point: [f32; 2]) -> &str {
 
 /// A game's data with one flat course of 11 × 21 pixels, whose left third is nearly black.
 fn game(more: &[(&str, &[u8])]) -> tempfile::TempDir {
-    let (heights, ground) = (
-        picture(Png, [11, 21], |_, _| [127, 0, 0]),
-        picture(Png, [11, 21], |x, _| if x < 4 { [20; 3] } else { [255; 3] }),
-    );
+    let heights = picture(Png, [11, 21], |_, _| [127, 0, 0]);
+    let ground = picture(Png, [11, 21], |x, _| if x < 4 { [20; 3] } else { [255; 3] });
     let shared: &[u8] = b"*[name] ice [id] 0 [col] 0 0 0 [friction] 0.0875 [depth] 0 [sound] hiss\n*[name] snow [id] 3 [friction] 0.35 [depth] 0.1 [part] 1 [trackmarks] 1";
     let files = [
         ("terrains/terrains.lst", shared),
@@ -91,8 +89,9 @@ fn terrain_changes_speed_sinks_bodies_and_leaves_trails_and_items_block_or_sprin
     let folder =
         game(&[("hill/course.dim", SIZES), ("hill/items.lst", items), ("race.toml", scenario)]);
     let mut simulation = open(folder.path().join("race.toml"));
-    let (mut trails, mut analysis, mut poses) =
-        (Vec::new(), Analysis::new(&simulation), Poses::default());
+    let mut trails = Vec::new();
+    let mut analysis = Analysis::new(&simulation);
+    let mut poses = Poses::default();
     for _ in 0..120 {
         run(&mut simulation, 1);
         analysis.record(&mut simulation);
@@ -228,7 +227,8 @@ fn real_courses_have_the_game_s_heights_terrains_and_items() {
         ),
     ] {
         let level = load(&tux_racer("courses").join(name));
-        let (course, mut kinds) = (level.course().unwrap(), BTreeMap::<&str, usize>::new());
+        let course = level.course().unwrap();
+        let mut kinds = BTreeMap::<&str, usize>::new();
         course
             .props
             .iter()

@@ -20,7 +20,8 @@ fn closest_pair(simulation: &mut Simulation) -> f32 {
 #[test]
 fn ten_thousand_keep_apart_and_keep_pace_without_vibrating_or_spinning() {
     for (mixed, least_speed) in [(true, 1.24), (false, 1.19)] {
-        let (mut random, mut groups) = (Random(7), [Vec::new(), Vec::new()]);
+        let mut random = Random(7);
+        let mut groups = [Vec::new(), Vec::new()];
         for index in 0..10_000 {
             let position =
                 [index % 100, index / 100].map(|part| part as f32 + random.between(-0.2, 0.2));
@@ -32,8 +33,9 @@ fn ten_thousand_keep_apart_and_keep_pace_without_vibrating_or_spinning() {
         };
         let mut simulation = start(&(group(&groups[0], 1) + &group(&groups[1], -1)));
         let first = places(&simulation);
-        let (mut before, mut shakes, mut turned) =
-            (vec![(Vec2::ZERO, Vec2::ZERO, 0.0); 10_000], 0, 0.0);
+        let mut before = vec![(Vec2::ZERO, Vec2::ZERO, 0.0); 10_000];
+        let mut shakes = 0;
+        let mut turned = 0.0;
         for tick in 0..300 {
             run(&mut simulation, 1);
             for (status, before) in simulation.world().statuses().zip(&mut before) {
@@ -55,7 +57,8 @@ fn ten_thousand_keep_apart_and_keep_pace_without_vibrating_or_spinning() {
             places(&simulation).into_iter().zip(first).enumerate().map(|(id, (last, first))| {
                 (last.x - first.x) * if id < groups[0].len() { 1.0 } else { -1.0 }
             });
-        let (speed, closest) = (gains.sum::<f32>() / 1e5, closest_pair(&mut simulation));
+        let speed = gains.sum::<f32>() / 1e5;
+        let closest = closest_pair(&mut simulation);
         eprintln!(
             "mixed: {mixed}, {speed} m/s, closest {closest} m, {shakes} shakes, {} rad/s",
             turned / 1e5
@@ -121,7 +124,8 @@ fn two_who_are_exactly_opposed_and_a_ring_all_change_places() {
 }
 
 fn door(width: f32, seed: u64, keys: &str, group: &str) -> Simulation {
-    let (low, high) = (2.5 - width / 2.0, 2.5 + width / 2.0);
+    let low = 2.5 - width / 2.0;
+    let high = 2.5 + width / 2.0;
     start(&format!(
         "seed = {seed}\n{keys}\n[level]\noutline = [[0, 0], [14, 0], [14, 5], [0, 5]]\n\
         obstacles = [[[10, 0], [10.2, 0], [10.2, {low}], [10, {low}]], [[10, {high}], [10.2, {high}], [10.2, 5], [10, 5]]]\n\
@@ -164,7 +168,8 @@ fn a_room_always_empties_and_a_door_passes_a_plausible_flow() {
 #[test]
 fn flow_rises_with_width_where_the_way_turns() {
     let door_then_turn = |width: f32| {
-        let (low, high) = (4.0 - width / 2.0, 4.0 + width / 2.0);
+        let low = 4.0 - width / 2.0;
+        let high = 4.0 + width / 2.0;
         format!(
             "outline = [[0, 0], [10, 0], [10, {low}], [10.2, {low}], [10.2, 0], [15, 0], [15, 16], [10.2, 16], \
             [10.2, {high}], [10, {high}], [10, 8], [0, 8]]\n[[line]]\nfrom = [10.1, {low}]\nto = [10.1, {high}]\n\
@@ -361,21 +366,18 @@ fn a_character_driven_from_outside_is_avoided_and_does_not_budge() {
 fn queries_find_what_looking_at_everyone_finds() {
     let mut overrides = Overrides::default();
     overrides.agents = Some(1003);
-    let (mut simulation, mut random, mut found) = (
-        Simulation::new(&Scenario::built_in("plaza").unwrap(), &overrides).unwrap(),
-        Random(1),
-        Vec::new(),
-    );
+    let mut simulation =
+        Simulation::new(&Scenario::built_in("plaza").unwrap(), &overrides).unwrap();
+    let mut random = Random(1);
+    let mut found = Vec::new();
     for round in 0..200 {
         run(&mut simulation, round % 2);
-        let (centre, radius) = (
-            glam::Vec3::new(
-                random.between(-60.0, 60.0),
-                random.unit(),
-                random.between(-60.0, 60.0),
-            ),
-            random.between(0.0, 30.0),
+        let centre = glam::Vec3::new(
+            random.between(-60.0, 60.0),
+            random.unit(),
+            random.between(-60.0, 60.0),
         );
+        let radius = random.between(0.0, 30.0);
         let mut all: Vec<_> = simulation
             .world()
             .statuses()
@@ -393,10 +395,8 @@ fn queries_find_what_looking_at_everyone_finds() {
 fn cluttered(seed: u32) -> Simulation {
     let mut random = Random(seed);
     let block = |_| {
-        let (middle, turn) = (
-            Vec2::new(random.between(6.0, 24.0), random.between(0.0, 20.0)),
-            Vec2::from_angle(random.between(0.0, 3.0) * random.below(2) as f32),
-        );
+        let middle = Vec2::new(random.between(6.0, 24.0), random.between(0.0, 20.0));
+        let turn = Vec2::from_angle(random.between(0.0, 3.0) * random.below(2) as f32);
         let size = Vec2::new(random.between(0.05, 0.75), random.between(0.25, 1.5));
         [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]]
             .map(|corner| (middle + turn.rotate(size * Vec2::from(corner))).to_array())

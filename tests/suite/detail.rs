@@ -35,7 +35,8 @@ fn camera(tick: usize) -> View<'static> {
 /// Some points of everyone's skin, in pixels from the middle of the picture. Those behind the camera are far off it.
 fn on_screen(poses: &Poses, tick: usize) -> HashMap<Handle, Vec<glam::Vec2>> {
     let project = |point: [f32; 3]| {
-        let (point, forward) = (Vec3::from(point) - EYE, forward(tick));
+        let point = Vec3::from(point) - EYE;
+        let forward = forward(tick);
         glam::Vec2::new(point.dot(forward.cross(Vec3::Y)), point.y) / point.dot(forward).max(1e-6)
             * (SIZE[1] as f32 / 2.0 / (FIELD_OF_VIEW / 2.0).tan())
     };
@@ -62,9 +63,13 @@ fn on_screen(poses: &Poses, tick: usize) -> HashMap<Handle, Vec<glam::Vec2>> {
 
 #[test]
 fn a_camera_saves_most_joints_with_no_pop_and_leaves_out_nobody_who_shows() {
-    let (mut simulation, mut twin, mut exact, mut reduced) =
-        (park(), park(), Poses::default(), Poses::default());
-    let (mut worst, mut posed, mut shown) = (0.0_f32, 0, 0);
+    let mut simulation = park();
+    let mut twin = park();
+    let mut exact = Poses::default();
+    let mut reduced = Poses::default();
+    let mut worst = 0.0_f32;
+    let mut posed = 0;
+    let mut shown = 0;
     for tick in 0..200 {
         run(&mut simulation, 1);
         simulation.world().pose(&View::default(), &mut exact).unwrap();
@@ -93,8 +98,9 @@ fn a_camera_saves_most_joints_with_no_pop_and_leaves_out_nobody_who_shows() {
 
 #[test]
 fn a_budget_is_kept_and_nobody_waits_for_good() {
-    let (mut simulation, mut poses, mut seen) =
-        (park(), Poses::default(), HashSet::<Handle>::new());
+    let mut simulation = park();
+    let mut poses = Poses::default();
+    let mut seen = HashSet::<Handle>::new();
     let view = camera(0).margin(f32::INFINITY).tolerance(0.1).joint_budget(2400);
     simulation.world().pose(&view, &mut poses).unwrap();
     assert_eq!(poses.matrix_count(), 500 * 24);
@@ -112,21 +118,18 @@ fn a_budget_is_kept_and_nobody_waits_for_good() {
 
 #[test]
 fn a_cached_pose_is_the_one_that_a_fresh_cache_gets_whoever_comes_and_goes() {
-    let (mut simulation, mut cached) = (
-        start(
-            "[[group]]\ncount = 300\narea = { min = [-20, -20], max = [20, 20] }\ndirection = [1, 1]\nbehaviour = 'stroll'",
-        ),
-        Poses::default(),
+    let mut simulation = start(
+        "[[group]]\ncount = 300\narea = { min = [-20, -20], max = [20, 20] }\ndirection = [1, 1]\nbehaviour = 'stroll'",
     );
+    let mut cached = Poses::default();
     for tick in 0..120 {
-        let (leaver, chosen) =
-            (simulation.handles()[2 * tick], simulation.handles()[290 - tick % 9..].to_vec());
+        let leaver = simulation.handles()[2 * tick];
+        let chosen = simulation.handles()[290 - tick % 9..].to_vec();
         simulation.world_mut().despawn(&[leaver]).unwrap();
         run(&mut simulation, tick % 2);
-        let (view, mut fresh) = (
-            [View::default(), camera(9 * tick).tolerance(0.0), View::only(&chosen)][tick / 10 % 3],
-            Poses::default(),
-        );
+        let view =
+            [View::default(), camera(9 * tick).tolerance(0.0), View::only(&chosen)][tick / 10 % 3];
+        let mut fresh = Poses::default();
         [&mut cached, &mut fresh]
             .into_iter()
             .for_each(|poses| simulation.world().pose(&view, poses).unwrap());
@@ -205,8 +208,8 @@ fn a_camera_notices_morphs_a_jump_between_a_clip_s_ends_and_joints_that_a_heavy_
 
 #[test]
 fn one_who_needs_more_than_the_whole_budget_is_still_posed() {
-    let (mut simulation, mut poses) =
-        (start("[[group]]\npositions = [[0, 0], [2, 0]]\ndirection = [0, 1]"), Poses::default());
+    let mut simulation = start("[[group]]\npositions = [[0, 0], [2, 0]]\ndirection = [0, 1]");
+    let mut poses = Poses::default();
     let mut posed = |_| {
         run(&mut simulation, 1);
         simulation.world().pose(&View::default().joint_budget(10), &mut poses).unwrap();

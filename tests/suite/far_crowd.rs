@@ -13,7 +13,8 @@ use crate::{assert_close, run, start};
 /// Everyone's place and matrices, shared or not.
 fn members(poses: &Poses) -> HashMap<Handle, (Instance, &[JointMatrix])> {
     let members = poses.batches().flat_map(|batch| {
-        let (count, shared) = (batch.character().joint_count(), batch.shared());
+        let count = batch.character().joint_count();
+        let shared = batch.shared();
         let own = batch.instances().iter().copied().zip(batch.joints().chunks(count));
         let others = shared.instances().iter().map(move |instance| {
             (*instance, &shared.joints()[instance.pose as usize * count..][..count])
@@ -48,8 +49,10 @@ fn gap(
 
 #[test]
 fn shared_poses_are_few_and_stay_within_a_pixel_and_a_half() {
-    let (eye, size, field_of_view, person) =
-        (Vec3::new(0.0, 3.0, 170.0), [640, 360], 0.8, teem::Character::person());
+    let eye = Vec3::new(0.0, 3.0, 170.0);
+    let size = [640, 360];
+    let field_of_view = 0.8;
+    let person = teem::Character::person();
     for (name, ticks) in [("plaza", 200), ("battle", 330)] {
         let mut overrides = Overrides::default();
         overrides.agents = Some(1500);
@@ -58,9 +61,10 @@ fn shared_poses_are_few_and_stay_within_a_pixel_and_a_half() {
         run(&mut simulation, ticks);
         for eye in [eye, eye / 2.5] {
             let view = View::camera(eye, [0.0; 3], field_of_view, size);
-            let (exact, mut shared) =
-                (posed(&simulation, view.tolerance(0.0)), posed(&simulation, view.share_poses()));
-            let (exact, found) = (members(&exact), members(&shared));
+            let exact = posed(&simulation, view.tolerance(0.0));
+            let mut shared = posed(&simulation, view.share_poses());
+            let exact = members(&exact);
+            let found = members(&shared);
             assert_eq!(exact.keys().collect::<HashSet<_>>(), found.keys().collect());
             let pixels = |(handle, member): (&Handle, &(Instance, _))| {
                 gap(member, &found[handle], &person) / eye.distance(member.0.position.into())
@@ -69,10 +73,8 @@ fn shared_poses_are_few_and_stay_within_a_pixel_and_a_half() {
             };
             let worst = exact.iter().map(pixels).fold(0.0, f32::max);
             let tables = || shared.batches().map(|batch| batch.shared());
-            let (sharers, count) = (
-                tables().map(|table| table.handles().len()).sum::<usize>(),
-                tables().map(|table| table.joints().len() / 24).sum::<usize>(),
-            );
+            let sharers = tables().map(|table| table.handles().len()).sum::<usize>();
+            let count = tables().map(|table| table.joints().len() / 24).sum::<usize>();
             println!("{name} from {eye}: {worst:.2} pixels, {sharers} in {count} poses");
             assert!(worst < 1.5 && (eye.z < 100.0 || sharers > 1000 && count < sharers / 3));
             simulation.world().pose(&view.share_poses(), &mut shared).unwrap();
@@ -84,7 +86,9 @@ fn shared_poses_are_few_and_stay_within_a_pixel_and_a_half() {
 #[test]
 fn frames_between_ticks_run_from_the_last_pose_to_this_one_but_never_across_a_teleport() {
     let text = "[[group]]\ncount = 30\narea = { min = [0, 0], max = [20, 20] }\nwander = { min = [0, 0], max = [20, 20] }\nspeed = { min = 1, max = 4 }";
-    let (mut simulation, mut plain, person) = (start(text), start(text), teem::Character::person());
+    let mut simulation = start(text);
+    let mut plain = start(text);
+    let person = teem::Character::person();
     simulation.world_mut().keep_past(true);
     run(&mut simulation, 40);
     for _ in 0..40 {
@@ -107,10 +111,11 @@ fn frames_between_ticks_run_from_the_last_pose_to_this_one_but_never_across_a_te
     }
     run(&mut plain, 80);
     assert_eq!(simulation.state_hash(), plain.state_hash());
-    let (first, last) = (simulation.handles()[0], simulation.handles()[29]);
-    let (world, place) = (simulation.world_mut(), |world: &teem::World, handle| {
-        world.placement_between(handle, 0.5).unwrap().position
-    });
+    let first = simulation.handles()[0];
+    let last = simulation.handles()[29];
+    let world = simulation.world_mut();
+    let place =
+        |world: &teem::World, handle| world.placement_between(handle, 0.5).unwrap().position;
     let halfway = place(world, last);
     world.apply(first, Command::Teleport([90.0, 0.0, 0.0])).unwrap();
     assert_close(place(world, first), [90.0, 0.0, 0.0], 0.0);
@@ -132,8 +137,9 @@ fn tints_sizes_and_hidden_parts_follow_their_characters_and_are_saved() {
             })
             .collect::<HashMap<_, _>>()
     };
-    let (mut expected, first, last) =
-        (looks(&simulation), simulation.handles()[0], simulation.handles()[40]);
+    let mut expected = looks(&simulation);
+    let first = simulation.handles()[0];
+    let last = simulation.handles()[40];
     assert_eq!(
         expected.values().copied().collect::<HashSet<_>>(),
         [([255; 4], 0, false), ([255, 0, 0, 255], 0, true), ([0, 128, 255, 255], 0, true)].into()

@@ -10,7 +10,8 @@ use crate::stage::Stage;
 /// The points of the skin that are lowest at rest, in the world: of the left foot, and of the right.
 fn soles(stage: &mut Stage) -> [Vec<Vec3>; 2] {
     let character = stage.character.clone();
-    let (model, batch) = (&teem_animation::character::data(&character).model, stage.pose());
+    let model = &teem_animation::character::data(&character).model;
+    let batch = stage.pose();
     let rest = teem_animation::model::Clip::default().skin(&model.skeleton, 0.0);
     [1.0, -1.0].map(|side| {
         let vertices = model.parts.iter().flat_map(|part| &part.vertices);

@@ -90,7 +90,8 @@ impl Gltf {
     }
 
     pub fn weigh(&mut self, mesh: usize, set: usize, joints: &[[u8; 4]], weights: &[[f32; 4]]) {
-        let (joints, weights) = (self.accessor(BYTE, false, joints), self.floats(weights));
+        let joints = self.accessor(BYTE, false, joints);
+        let weights = self.floats(weights);
         self.set_attribute(mesh, &format!("JOINTS_{set}"), joints);
         self.set_attribute(mesh, &format!("WEIGHTS_{set}"), weights);
     }
@@ -107,7 +108,8 @@ impl Gltf {
         if self.json["animations"].is_null() {
             self.add("animations", json!({ "name": "walk", "channels": [], "samplers": [] }));
         }
-        let (input, output) = (self.floats(times.as_chunks::<1>().0), self.floats(values));
+        let input = self.floats(times.as_chunks::<1>().0);
+        let output = self.floats(values);
         let clip = &mut self.json["animations"][0];
         let sampler = clip["samplers"].as_array().unwrap().len();
         clip["samplers"]
@@ -127,7 +129,8 @@ impl Gltf {
             .unwrap()
             .write_to(&mut png, image::ImageFormat::Png)
             .unwrap();
-        let (view, uvs) = (self.view(png.get_ref()), self.floats(uvs));
+        let view = self.view(png.get_ref());
+        let uvs = self.floats(uvs);
         self.add("images", json!({ "bufferView": view, "mimeType": "image/png" }));
         self.add("samplers", json!({ "magFilter": 9728 }));
         self.add("textures", json!({ "source": 0, "sampler": 0 }));
@@ -140,8 +143,8 @@ impl Gltf {
     }
 
     pub fn text(&self) -> String {
-        let (mut json, data) =
-            (self.json.clone(), base64::engine::general_purpose::STANDARD.encode(&self.binary));
+        let mut json = self.json.clone();
+        let data = base64::engine::general_purpose::STANDARD.encode(&self.binary);
         json["buffers"] = json!([{ "byteLength": self.binary.len(), "uri": format!("data:application/octet-stream;base64,{data}") }]);
         json.to_string()
     }

@@ -43,7 +43,8 @@ fn idling(model: &Model, place: [f32; 3], ticks: usize) -> Vec<Vec3> {
     let mut settings = CharacterSettings::default();
     settings.actions = vec![teem::Action::new("play", "0", teem::Condition::always())];
     (settings.scale, settings.facing) = (Some(1.0), Some(0.0));
-    let (mut world, mut poses) = (World::default(), Poses::default());
+    let mut world = World::default();
+    let mut poses = Poses::default();
     let kind =
         world.add_kind(&Character::new(model, &settings).unwrap(), &Machine::travel()).unwrap();
     world.spawn(kind, [Spawn::at(place)]).unwrap();
@@ -212,8 +213,8 @@ fn every_set_of_weights_is_read_and_a_loss_is_reported() {
 fn sparse_accessors_override_their_base_or_zeros() {
     for (has_base, first) in [(true, TRIANGLE[0]), (false, [0.0; 3])] {
         let mut file = one_joint();
-        let (indices, values) =
-            (file.view(&[1]), file.view(bytemuck::cast_slice(&[4.0_f32, 5.0, 6.0])));
+        let indices = file.view(&[1]);
+        let values = file.view(bytemuck::cast_slice(&[4.0_f32, 5.0, 6.0]));
         let accessor = file.json["accessors"][0].as_object_mut().unwrap();
         accessor.insert("sparse".into(), json!({ "count": 1, "indices": { "bufferView": indices, "componentType": BYTE }, "values": { "bufferView": values } }));
         accessor.retain(|key, _| has_base || key != "bufferView");
@@ -286,8 +287,8 @@ pub fn compressed_arm() -> Gltf {
 #[test]
 #[cfg(feature = "meshopt")]
 fn meshopt_compressed_data_matches_the_float_file_within_a_step() {
-    let (found, expected) =
-        (corners(&compressed_arm().load(), Some(0.4)), corners(&Gltf::arm().load(), Some(0.4)));
+    let found = corners(&compressed_arm().load(), Some(0.4));
+    let expected = corners(&Gltf::arm().load(), Some(0.4));
     (0..6).for_each(|corner| assert_close(found[corner], expected[corner], 1e-4));
 }
 
@@ -386,7 +387,8 @@ fn keys_of_opposite_sign_take_the_short_way() {
 
 #[test]
 fn a_buffer_beside_the_file_is_found_by_an_escaped_name_and_a_missing_texture_only_warns() {
-    let (folder, mut file) = (tempfile::tempdir().unwrap(), Gltf::arm());
+    let folder = tempfile::tempdir().unwrap();
+    let mut file = Gltf::arm();
     std::fs::write(folder.path().join("my é.bin"), &file.binary).unwrap();
     file.json["buffers"] = json!([{ "byteLength": file.binary.len(), "uri": "my%20%C3%A9.bin" }]);
     file.json["images"][0] = json!({ "uri": "gone.png" });

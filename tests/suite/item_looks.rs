@@ -39,8 +39,8 @@ fn acting(mut stage: Stage, item: &ItemSettings) -> (Stage, Vec<teem::ItemEvent>
 
 #[test]
 fn a_clip_is_chosen_by_both_prefixes_but_only_if_the_plain_one_exists() {
-    let (names, mut settings) =
-        (["Tall_Wet_Fire", "tall_fire", "wet_fire", "FIRE"], CharacterSettings::default());
+    let names = ["Tall_Wet_Fire", "tall_fire", "wet_fire", "FIRE"];
+    let mut settings = CharacterSettings::default();
     settings.carrier.prefixes[0] = "tall".into();
     let chosen = |names: &[&str]| {
         let mut stage = Stage::new(&Model::person(), &settings);
@@ -134,7 +134,8 @@ fn effects_come_in_order_with_their_places() {
         (act.emitter, act.emitter_time, act.emitter_node, act.announces) =
             (Some("smoke".into()), 2.0, Some("eye".into()), vec![Announcement::Fire]);
     });
-    let (mut light, mut shake) = (Light::default(), Shake::default());
+    let mut light = Light::default();
+    let mut shake = Shake::default();
     (light.kind, light.brightness, shake.amplitude) = (LightKind::Fire, 4.0, [9.0; 3]);
     (item.light, item.shake, item.casing, item.mount) =
         (Some(light), Some(shake), Some("brass".into()), "nowhere".into());
@@ -146,7 +147,8 @@ fn effects_come_in_order_with_their_places() {
         Spawn::at([10.0, 0.0, 0.0]).heading(FRAC_PI_2),
     );
     let (mut stage, events) = acting(stage, &item);
-    let (origin, muzzle) = ([10.0, 0.1, 0.0], [10.5, 0.1, 0.0]);
+    let origin = [10.0, 0.1, 0.0];
+    let muzzle = [10.5, 0.1, 0.0];
     let expected = [
         ("Shell", [10.0, 0.1, 0.1]),
         ("Shake", muzzle),
@@ -197,8 +199,8 @@ fn an_emitter_keeps_its_place_and_a_fourth_takes_the_one_nearest_its_end() {
 
 #[test]
 fn the_carrier_recoils_plays_the_state_s_action_in_its_time_and_walks_with_the_item_s_prefix() {
-    let (rifle, mut settings) =
-        (Item::new(ItemSettings::rifle()).unwrap(), CharacterSettings::default());
+    let rifle = Item::new(ItemSettings::rifle()).unwrap();
+    let mut settings = CharacterSettings::default();
     rifle.add_actions(&Model::person(), &mut settings);
     let mut stage = Stage::new(&Model::person(), &settings);
     stage.run(10, 0.1);
@@ -229,8 +231,8 @@ fn the_carrier_recoils_plays_the_state_s_action_in_its_time_and_walks_with_the_i
 
 #[test]
 fn the_muzzle_that_is_reported_is_the_one_that_is_drawn() {
-    let (mut item, mut settings) =
-        (actor(&[("fire", "slide", 0.3)], |_| {}), CharacterSettings::default());
+    let mut item = actor(&[("fire", "slide", 0.3)], |_| {});
+    let mut settings = CharacterSettings::default();
     (item.offset, item.animates_on_server) =
         (Placement::at([0.1, 0.0, 0.05]).facing(0.4, 0.2, 0.1), true);
     settings.trackers.push(Tracker::look("twist", "chest"));
@@ -273,10 +275,8 @@ fn first_person_places_an_item_by_the_eye_and_shows_its_other_models() {
         let (mut stage, _) = acting(Stage::person(), &item);
         assert_eq!((stage.drawn()[0], stage.poses.items().count()), (1.0, 1));
         stage.equip().set_first_person(true);
-        let (eye, places) = (
-            Vec3::from(stage.world.node_placement(stage.handle, "eye").unwrap().position),
-            stage.world.item_places(stage.handle, 0).unwrap().unwrap(),
-        );
+        let eye = Vec3::from(stage.world.node_placement(stage.handle, "eye").unwrap().position);
+        let places = stage.world.item_places(stage.handle, 0).unwrap().unwrap();
         assert_close(places.origin.position, eye + Vec3::from(shift), 1e-4);
         assert_close(places.camera.position, eye + Vec3::Y * rise, 1e-4);
         assert_close(places.muzzle.position, eye + Vec3::from(shift) + Vec3::Z * 0.5, 1e-4);
@@ -302,7 +302,8 @@ fn an_item_can_be_hidden_from_its_carriers_own_eyes() {
 
 #[test]
 fn a_wall_draws_the_muzzle_back_and_aim_bends_to_what_the_camera_sees() {
-    let (mut stage, mut item) = (Stage::person(), actor(&[], |_| {}));
+    let mut stage = Stage::person();
+    let mut item = actor(&[], |_| {});
     item.mount = "nowhere".into();
     stage.mount(0, &item);
     let aim = |camera: Option<[f32; 3]>, wall: f32| {
@@ -363,7 +364,8 @@ fn attachments_meet_at_their_hard_points_nest_and_have_one_owner() {
     else {
         panic!()
     };
-    let (world, parent) = (&mut stage.world, stage.handle);
+    let world = &mut stage.world;
+    let parent = stage.handle;
     let before = world.snapshot();
     let chains = [0; 2].map(|_| world.spawn(pole, [Spawn::at([0.0; 3]).fed(); 4]).unwrap());
     chains
@@ -373,7 +375,8 @@ fn attachments_meet_at_their_hard_points_nest_and_have_one_owner() {
     world.step(0.1).unwrap();
     world.despawn(&chains[1][..1]).unwrap();
     world.step(0.1).unwrap();
-    let (shortened, mut hashes) = (world.snapshot(), [0; 2]);
+    let shortened = world.snapshot();
+    let mut hashes = [0; 2];
     for hash in &mut hashes {
         world.step(0.1).unwrap();
         *hash = world.state_hash();

@@ -101,7 +101,8 @@ fn trace_c_waiting_holds_conditions_back_and_a_change_of_item_waits_for_a_state_
 
 #[test]
 fn the_last_round_stops_the_next_shot_of_the_same_tick() {
-    let (mut stage, mut popper) = (Stage::person(), popper());
+    let mut stage = Stage::person();
+    let mut popper = popper();
     (popper.carry_remainder, popper.magazine) = (true, Some(3));
     stage.mount(0, &popper);
     stage.set(Trigger, true);
@@ -117,7 +118,8 @@ fn the_last_round_stops_the_next_shot_of_the_same_tick() {
 
 #[test]
 fn the_rifle_reloads_until_its_spare_rounds_are_gone() {
-    let (mut stage, mut how) = (Stage::person(), Mounting::default());
+    let mut stage = Stage::person();
+    let mut how = Mounting::default();
     let rifle = stage.world.add_item(&Item::new(ItemSettings::rifle()).unwrap());
     how.spare = Some(11);
     stage.equip().mount_with(0, rifle, how).unwrap();
@@ -221,9 +223,11 @@ fn a_zero_time_loop_is_cut_and_reported() {
 
 #[test]
 fn asking_for_the_held_item_cancels_a_pending_one_and_unmounting_never_waits() {
-    let (mut stage, mut busy) = (Stage::person(), item([ItemState::new("busy")]));
+    let mut stage = Stage::person();
+    let mut busy = item([ItemState::new("busy")]);
     busy.states[0].allows_change = false;
-    let (held, other) = (stage.mount(0, &busy), stage.mount(0, &popper()));
+    let held = stage.mount(0, &busy);
+    let other = stage.mount(0, &popper());
     assert_eq!((stage.item().item, stage.item().pending), (held, Some(other)));
     stage.equip().mount(0, held).unwrap();
     assert_eq!(stage.item().pending, None);

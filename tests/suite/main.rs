@@ -124,7 +124,8 @@ fn run(simulation: &mut Simulation, ticks: usize) {
 
 #[track_caller]
 fn assert_close(found: impl Into<[f32; 3]>, expected: impl Into<[f32; 3]>, tolerance: f32) {
-    let (found, expected) = (glam::Vec3::from(found.into()), glam::Vec3::from(expected.into()));
+    let found = glam::Vec3::from(found.into());
+    let expected = glam::Vec3::from(expected.into());
     assert!(
         found.distance(expected) <= tolerance,
         "{found} is not within {tolerance} of {expected}"

@@ -35,16 +35,16 @@ pub fn expected_poses() -> Value {
 fn joints_and_skins_are_where_three_js_puts_them() {
     let mut checked = 0;
     for file in list(&expected_poses()["skinned"]) {
-        let (model, tolerance) =
-            (load(file["file"].as_str().unwrap()), 1e-3 * file["size"].as_f64().unwrap() as f32);
+        let model = load(file["file"].as_str().unwrap());
+        let tolerance = 1e-3 * file["size"].as_f64().unwrap() as f32;
         let nodes: Vec<Value> = model.joints().iter().map(|joint| joint.node.into()).collect();
         assert!(nodes.iter().eq(list(&file["joints"]).iter().map(|joint| &joint["node"])));
         for (clip, sample) in list(&file["clips"])
             .iter()
             .flat_map(|clip| list(&clip["samples"]).iter().map(move |sample| (clip, sample)))
         {
-            let (index, time) =
-                (clip["index"].as_u64().unwrap() as usize, sample["time"].as_f64().unwrap() as f32);
+            let index = clip["index"].as_u64().unwrap() as usize;
+            let time = sample["time"].as_f64().unwrap() as f32;
             let found = model.joint_positions(Some(&index.to_string()), time).unwrap();
             found
                 .into_iter()
@@ -74,7 +74,8 @@ fn every_clip_of_every_file_follows_its_source_keys_at_any_time() {
     let mut random = Random(1);
     for file in list(&expected_poses()["skinned"]) {
         let model = load(file["file"].as_str().unwrap());
-        let (data, tolerance) = (model::data(&model), 1e-3 * file["size"].as_f64().unwrap() as f32);
+        let data = model::data(&model);
+        let tolerance = 1e-3 * file["size"].as_f64().unwrap() as f32;
         let mut rig = Rig::new(data);
         for clip in &data.clips {
             let baked = rig.add_clip(clip.clone());

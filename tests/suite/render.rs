@@ -24,7 +24,8 @@ pub fn posed(
     spawns: impl IntoIterator<Item = Spawn>,
     ticks: usize,
 ) -> Poses {
-    let (mut world, mut poses) = (World::default(), Poses::default());
+    let mut world = World::default();
+    let mut poses = Poses::default();
     let kind = world.add_kind(character, &Machine::travel()).unwrap();
     world.spawn(kind, spawns).unwrap();
     (0..ticks).for_each(|_| world.step(1.0 / 30.0).unwrap());
@@ -103,7 +104,8 @@ fn assert_gpu_skins_as_the_cpu_does(character: &Character) {
     let still =
         |character: &Character| posed(character, [spawn(instance.position).heading(heading)], 0);
     // From just under the ground, so that the picture holds only the character and the sky.
-    let (at, height) = (Vec3::from(instance.position), character.height());
+    let at = Vec3::from(instance.position);
+    let height = character.height();
     let camera =
         Camera::new(at + Vec3::new(0.0, -0.001, 2.6 * height), at + Vec3::Y * 0.6 * height);
     let [gpu, cpu, other] = [&moving, &still(&statue(&moving)), &still(character)]
@@ -185,8 +187,8 @@ fn a_crowd_too_large_for_one_binding_looks_the_same() {
         (0..30).map(|index| Spawn::at([index as f32 % 6.0, 0.0, (index / 6) as f32])),
         0,
     );
-    let (mut renderer, camera) =
-        (Renderer::new().unwrap(), Camera::new([6.0, 4.0, 12.0], [2.5, 1.0, 2.0]));
+    let mut renderer = Renderer::new().unwrap();
+    let camera = Camera::new([6.0, 4.0, 12.0], [2.5, 1.0, 2.0]);
     let scene = Scene::new(&poses, camera);
     let whole = renderer.render(&scene, [200, 120]).unwrap();
     teem_render::limit_buffers(&mut renderer, 24 * 48);
@@ -194,7 +196,8 @@ fn a_crowd_too_large_for_one_binding_looks_the_same() {
     assert!(whole.counts.drawn == 30 && split.counts.draw_calls > 20 * whole.counts.draw_calls);
     assert_eq!(difference(&whole, &split), 0.0);
 
-    let (nobody, blind) = (Poses::default(), Camera::new([f32::NAN; 3], [0.0; 3]));
+    let nobody = Poses::default();
+    let blind = Camera::new([f32::NAN; 3], [0.0; 3]);
     assert!(
         difference(&whole, &renderer.render(&Scene::new(&nobody, camera), [200, 120]).unwrap())
             > 0.05
@@ -209,8 +212,8 @@ fn a_crowd_too_large_for_one_binding_looks_the_same() {
 #[test]
 #[ignore = "needs a graphics adapter"]
 fn the_gpu_morphs_each_character_as_the_cpu_does() {
-    let (mut stage, mut renderer) =
-        (Stage::new(&rig([]), &stage::as_it_is()), Renderer::new().unwrap());
+    let mut stage = Stage::new(&rig([]), &stage::as_it_is());
+    let mut renderer = Renderer::new().unwrap();
     let camera = Camera::new([0.8, 1.0, 4.0], [0.3, 0.8, 0.0]);
     let mut draw = |poses: &Poses| draw(&mut renderer, poses, camera, 160);
     stage.pose();

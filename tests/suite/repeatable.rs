@@ -58,7 +58,8 @@ fn a_large_crowd_loses_no_event_and_is_posed_as_each_would_be_alone() {
     });
     assert_eq!(one.state_hash(), three.state_hash());
 
-    let (mut all, mut some) = (Poses::default(), Poses::default());
+    let mut all = Poses::default();
+    let mut some = Poses::default();
     three.world().pose(&View::default(), &mut all).unwrap();
     let all = all.batches().next().unwrap();
     let chosen: Vec<_> = all.handles().iter().copied().step_by(1373).collect();

@@ -48,15 +48,16 @@ fn assert_same(one: &Picture, other: &Picture) {
 #[test]
 #[ignore = "needs a graphics adapter"]
 fn culling_changes_no_pixel_even_of_long_shadows_from_out_of_view() {
-    let (mut renderer, mut simulation) = (Renderer::new().unwrap(), built_in("battle", 600));
+    let mut renderer = Renderer::new().unwrap();
+    let mut simulation = built_in("battle", 600);
     run(&mut simulation, 240);
     for (hour, eye, target) in [
         (14.5, [0.0, 4.0, 0.0], [3.0, 0.0, -12.0]),
         (6.6, [5.0, 9.0, 12.0], [4.0, 0.0, 13.0]),
         (17.0, [0.0, 2.0, 120.0], [75.0, 0.0, 0.0]),
     ] {
-        let (set, world) =
-            ((Camera::new(eye, target), Lighting::at_hour(hour)), simulation.world());
+        let set = (Camera::new(eye, target), Lighting::at_hour(hour));
+        let world = simulation.world();
         let [culled, whole] = [0.0, f32::INFINITY]
             .map(|margin| shoot(&mut renderer, world, set, |view| view.margin(margin)));
         assert!(culled.counts.drawn < 500 && whole.counts.drawn == 600);
@@ -79,7 +80,8 @@ fn a_clip_that_carries_the_mesh_three_metres_is_culled_by_where_it_is() {
         let clip = teem::Keyframes::new(name, 1.0).joint("0", [crate::stage::shifted(x); 2]);
         model.with_keyframes(&clip).unwrap()
     });
-    let (mut world, mut renderer) = (World::default(), Renderer::new().unwrap());
+    let mut world = World::default();
+    let mut renderer = Renderer::new().unwrap();
     let kind = world.add_kind(&as_it_is(&model), &Machine::travel()).unwrap();
     let handle = world.spawn(kind, [Spawn::at([0.0; 3])]).unwrap()[0];
     let mut lighting = Lighting::default();
@@ -105,7 +107,8 @@ fn a_clip_that_carries_the_mesh_three_metres_is_culled_by_where_it_is() {
 fn a_hundred_thousand_take_no_more_calls_than_a_hundred_and_few_bytes_each() {
     let mut renderer = Renderer::new().unwrap();
     let [few, many] = [100, 100_000].map(|agents| {
-        let (mut simulation, mut poses) = (built_in("plaza", agents), Poses::default());
+        let mut simulation = built_in("plaza", agents);
+        let mut poses = Poses::default();
         run(&mut simulation, 20);
         let camera = Camera::framing(simulation.world());
         // Detail is chosen for a large picture, though a small one is drawn.
@@ -122,8 +125,9 @@ fn a_hundred_thousand_take_no_more_calls_than_a_hundred_and_few_bytes_each() {
 #[test]
 #[ignore = "needs a graphics adapter"]
 fn a_renderer_that_is_kept_draws_each_frame_as_a_new_one_does() {
-    let (mut kept, mut simulation, mut poses) =
-        (Renderer::new().unwrap(), built_in("plaza", 300), Poses::default());
+    let mut kept = Renderer::new().unwrap();
+    let mut simulation = built_in("plaza", 300);
+    let mut poses = Poses::default();
     let mut last = None;
     for distance in [90.0, 30.0, 200.0, 60.0] {
         run(&mut simulation, 15);
@@ -153,7 +157,8 @@ fn assert_levels_keep_the_crowd_s_bulk(character: &Character) {
         counts.is_sorted_by(|finer, coarser| finer >= coarser) && counts[5] < counts[0] / 10,
         "{counts:?}"
     );
-    let (mut renderer, height) = (Renderer::new().unwrap(), character.height());
+    let mut renderer = Renderer::new().unwrap();
+    let height = character.height();
     let spawns = (0..60).map(|index| {
         Spawn::at([(index % 10) as f32 * 1.3 * height, (index / 10) as f32 * 1.3 * height, 0.0])
             .heading(index as f32)
@@ -195,15 +200,11 @@ fn mesh_levels_do_not_thin_a_crowd_out() {
 #[test]
 #[ignore = "needs a graphics adapter"]
 fn walls_doors_terrain_hidden_parts_and_shots_show() {
-    let (mut renderer, set) = (
-        Renderer::new().unwrap(),
-        (Camera::new([5.0, 1.0, 9.0], [5.0, 0.6, 2.0]), Lighting::default()),
-    );
+    let mut renderer = Renderer::new().unwrap();
+    let set = (Camera::new([5.0, 1.0, 9.0], [5.0, 0.6, 2.0]), Lighting::default());
     let room = "[level]\noutline = [[0, 0], [10, 0], [10, 10], [0, 10]]\n";
-    let (person, square) = (
-        "[[group]]\npositions = [[5, 2]]\ntint = '#000000'\nsize = 1\n",
-        "[[4, 5], [6, 5], [6, 6], [4, 6]]",
-    );
+    let person = "[[group]]\npositions = [[5, 2]]\ntint = '#000000'\nsize = 1\n";
+    let square = "[[4, 5], [6, 5], [6, 6], [4, 6]]";
     let mut shows_person = |simulation: &Simulation| {
         let picture = shoot(&mut renderer, simulation.world(), set, |view| view);
         picture.pixels[78 * 320 + 160][..3].iter().all(|&part| part < 25)
@@ -219,17 +220,16 @@ fn walls_doors_terrain_hidden_parts_and_shots_show() {
     assert!(!shows_person(&start(&format!(
         "[level]\ncell_size = 3\nheights = [[0, 0, 0], [0, 0, 0], [2, 2, 2], [0, 0, 0]]\n{person}"
     ))));
-    let (handle, everything) = (door.handles()[0], Character::person().part_bits("*").unwrap());
+    let handle = door.handles()[0];
+    let everything = Character::person().part_bits("*").unwrap();
     door.world_mut().apply(handle, Command::HideParts(everything)).unwrap();
     assert!(!shows_person(&door));
 
-    let (mut shooter, mut effects, mut poses) = (
-        start(
-            "[[group]]\npositions = [[0, 0]]\nitems = ['rifle']\norder = [{ item_input = 'trigger' }]",
-        ),
-        Effects::default(),
-        Poses::default(),
+    let mut shooter = start(
+        "[[group]]\npositions = [[0, 0]]\nitems = ['rifle']\norder = [{ item_input = 'trigger' }]",
     );
+    let mut effects = Effects::default();
+    let mut poses = Poses::default();
     while !shooter
         .world()
         .item_events()
@@ -279,15 +279,13 @@ fn a_fire_state_that_leads_to_itself_flashes_every_time() {
 fn a_picture_that_takes_several_tiles_has_no_seam() {
     let poses =
         posed(&Character::person(), (-20..20).map(|x| Spawn::at([x as f32 * 0.7, 0.0, 0.0])), 0);
-    let (mut renderer, mut camera) =
-        (Renderer::new().unwrap(), Camera::new([0.0, 3.0, 60.0], [0.0, 1.0, 0.0]));
+    let mut renderer = Renderer::new().unwrap();
+    let mut camera = Camera::new([0.0, 3.0, 60.0], [0.0, 1.0, 0.0]);
     camera.field_of_view = 0.03;
     let mut scene = Scene::new(&poses, camera);
     scene.lighting.shadows = false;
-    let (whole, mut tiled) = (
-        renderer.render(&scene, [2001, 101]).unwrap(),
-        renderer.render(&scene, [2101, 101]).unwrap(),
-    );
+    let whole = renderer.render(&scene, [2001, 101]).unwrap();
+    let mut tiled = renderer.render(&scene, [2101, 101]).unwrap();
     tiled.pixels = tiled.pixels.chunks(2101).flat_map(|row| &row[50..2051]).copied().collect();
     assert!(difference(&whole, &tiled) < 0.003, "{}", difference(&whole, &tiled));
 }
@@ -311,12 +309,13 @@ fn the_default_camera_goes_inside_a_hall_that_would_hide_the_crowd() {
 #[ignore = "needs a graphics adapter"]
 fn sprites_are_painted_in_order_pixel_for_pixel_or_stand_as_billboards() {
     use teem::{Atlas, Sprite, SpriteBatch, SpriteView};
-    let (red, holed) =
-        ([[255, 0, 0, 255]; 4], [[0, 0, 255, 255], [0; 4], [0; 4], [0, 255, 0, 255]]);
+    let red = [[255, 0, 0, 255]; 4];
+    let holed = [[0, 0, 255, 255], [0; 4], [0; 4], [0, 255, 0, 255]];
     let atlas =
         Atlas::new([red.as_flattened(), holed.as_flattened()].map(|pixels| ([2, 2], pixels)))
             .unwrap();
-    let (mut renderer, poses) = (Renderer::new().unwrap(), Poses::default());
+    let mut renderer = Renderer::new().unwrap();
+    let poses = Poses::default();
     let mut draw = |view, position: [f32; 3], size| {
         let batches = [SpriteBatch::new(
             &atlas,
@@ -345,11 +344,10 @@ fn sprites_are_painted_in_order_pixel_for_pixel_or_stand_as_billboards() {
 #[ignore = "needs a graphics adapter"]
 fn a_course_is_drawn_with_each_terrain_where_it_lies() {
     let simulation = crate::open("scenarios/goslings.toml");
-    let (world, lighting) = (simulation.world(), simulation.lighting(None));
-    let (course, camera) = (
-        world.level().unwrap().course().unwrap(),
-        Camera::new([15.0, 25.0, -70.0], [15.0, -15.0, -60.0]),
-    );
+    let world = simulation.world();
+    let lighting = simulation.lighting(None);
+    let course = world.level().unwrap().course().unwrap();
+    let camera = Camera::new([15.0, 25.0, -70.0], [15.0, -15.0, -60.0]);
     let picture = shoot(&mut Renderer::new().unwrap(), world, (camera, lighting), |view| view);
     // The mean colour of the points that have only one terrain.
     let mean = |name: &str| {

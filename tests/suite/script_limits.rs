@@ -6,7 +6,8 @@ use crate::folder_of;
 
 /// What each of these gives, or its error, in a game that has these files.
 pub fn ask<const N: usize>(files: &[(&str, &[u8])], sources: [&str; N]) -> [String; N] {
-    let (folder, mut world) = (folder_of(files), World::default());
+    let folder = folder_of(files);
+    let mut world = World::default();
     let mut scripts = Scripts::load(folder.path(), &mut world, &ScriptSettings::default()).unwrap();
     sources.map(|source| {
         scripts.evaluate(&mut world, source).unwrap_or_else(|error| error.to_string())

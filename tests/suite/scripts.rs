@@ -309,8 +309,9 @@ fn the_batched_search_finds_whom_the_index_does() {
         .zip([0.0, 1.5, 2.0].into_iter().cycle())
         .map(|(&handle, reach)| (handle, reach))
         .collect();
-    let (mut nearby, mut found, world) =
-        (teem_world::Nearby::default(), Vec::new(), simulation.world_mut());
+    let mut nearby = teem_world::Nearby::default();
+    let mut found = Vec::new();
+    let world = simulation.world_mut();
     nearby.search(world, probes.iter().copied());
     for (index, (handle, reach)) in probes.into_iter().enumerate() {
         let position = world.status(handle).unwrap().position;

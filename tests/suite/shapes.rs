@@ -115,7 +115,8 @@ fn keys_replace_a_joint_s_matrix_and_their_angles_do_not_wrap() {
 
 /// The corners of the box round a character that has played an action for a time.
 fn extent(character: &Character, action: Option<&str>, ticks: usize) -> [Vec3; 2] {
-    let (mut world, mut poses) = (World::default(), Poses::default());
+    let mut world = World::default();
+    let mut poses = Poses::default();
     let kind = world.add_kind(character, &Machine::travel()).unwrap();
     let handle = world.spawn(kind, [Spawn::at([0.0; 3]).scale(1.0)]).unwrap()[0];
     action

@@ -25,7 +25,8 @@ fn resume(snapshot: &[u8]) -> Simulation {
 
 /// Adds what only code can.
 fn meddle(simulation: &mut Simulation) {
-    let (first, world) = (simulation.handles()[0], simulation.world_mut());
+    let first = simulation.handles()[0];
+    let world = simulation.world_mut();
     let rider =
         world.spawn(world.status(first).unwrap().kind, [Spawn::at([1.0; 3]).fed()]).unwrap()[0];
     for (time, vehicle) in [(0.0, None), (1.5, Some(first))] {
@@ -86,10 +87,12 @@ fn a_world_goes_back_to_its_snapshot_with_its_fields_and_its_handles() {
 #[test]
 fn a_cut_damaged_newer_or_foreign_snapshot_is_refused_and_the_world_is_untouched() {
     let mut simulation = start(EVERYTHING);
-    let (snapshot, whole) = (simulation.world().snapshot(), simulation.snapshot());
+    let snapshot = simulation.world().snapshot();
+    let whole = simulation.snapshot();
     run(&mut simulation, 5);
     let changed = |at: usize| [&snapshot[..at], &[snapshot[at] ^ 2], &snapshot[at + 1..]].concat();
-    let (world, other) = (simulation.world_mut(), Stage::person().world.snapshot());
+    let world = simulation.world_mut();
+    let other = Stage::person().world.snapshot();
     let before = world.state_hash();
     for (bytes, reason) in [
         (vec![], "cut short"),
@@ -111,10 +114,13 @@ fn a_cut_damaged_newer_or_foreign_snapshot_is_refused_and_the_world_is_untouched
 /// The checksum is made good, so that the garbling gets as far as it can.
 #[test]
 fn nonsense_with_a_good_checksum_is_refused_or_runs() {
-    let (mut simulation, mut random, mut outcomes) = (start(EVERYTHING), Random(1), [0; 2]);
+    let mut simulation = start(EVERYTHING);
+    let mut random = Random(1);
+    let mut outcomes = [0; 2];
     run(&mut simulation, 70);
     meddle(&mut simulation);
-    let (mut body, world) = (Vec::new(), simulation.world_mut());
+    let mut body = Vec::new();
+    let world = simulation.world_mut();
     ciborium::into_writer(
         &seal::unseal::<Value>(seal::WORLD, &world.snapshot()).unwrap(),
         &mut body,
@@ -142,9 +148,10 @@ fn a_snapshot_of_format_1_opens_whole() {
         &Overrides::default(),
     )
     .unwrap();
-    let (world, first) = (simulation.world(), simulation.handles()[0]);
-    let (status, rifle) =
-        (world.status(first).unwrap(), world.item_status(first, 0).unwrap().unwrap());
+    let world = simulation.world();
+    let first = simulation.handles()[0];
+    let status = world.status(first).unwrap();
+    let rifle = world.item_status(first, 0).unwrap().unwrap();
     let found = format!(
         "{} {} {} {:?} {} {:?} {} {:?}",
         world.tick(),
@@ -222,8 +229,8 @@ mod command {
                 .unwrap()
                 .starts_with("# framerate: 30 fps\n# id frame x/m y/m z/m\n1 4 ")
         );
-        let (mut model, before) =
-            (crate::gltf_builder::Gltf::arm(), std::fs::read(path("saved")).unwrap());
+        let mut model = crate::gltf_builder::Gltf::arm();
+        let before = std::fs::read(path("saved")).unwrap();
         model.json["asset"]["copyright"] = "someone".into();
         std::fs::write(path("arm.glb"), model.glb()).unwrap();
         assert!(

@@ -87,8 +87,8 @@ impl Stage {
         settings: &CharacterSettings,
         spawn: Spawn,
     ) -> Self {
-        let (character, mut world_settings) =
-            (Character::new(model, settings).unwrap(), WorldSettings::default());
+        let character = Character::new(model, settings).unwrap();
+        let mut world_settings = WorldSettings::default();
         (world_settings.threads, world_settings.level) = (1, level);
         let mut world = World::new(&world_settings).unwrap();
         let kind = world.add_kind(&character, &Machine::travel()).unwrap();

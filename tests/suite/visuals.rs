@@ -22,7 +22,8 @@ fn random_tree(random: &mut Random, depth: usize, keys: usize) -> Visual {
 fn the_tables_choose_what_walking_the_tree_does() {
     const COUNT: usize = 2077;
     for seed in 0..60 {
-        let (mut random, keys) = (Random::new(seed, 0), [3, 12][seed as usize % 2]);
+        let mut random = Random::new(seed, 0);
+        let keys = [3, 12][seed as usize % 2];
         let visual = random_tree(&mut random, 5, keys);
         let tree = VisualTree::new(&visual).unwrap();
         let mut value = |_| format!("{}{}", ["", "key "][random.below(2)], random.below(keys + 1));
@@ -68,10 +69,9 @@ fn only_an_exact_number_chooses_and_the_lowest_layer_is_on_top() {
         &Visual::set("@Layer", [("L2", numbered), ("L10", Visual::leaf("under"))]).unwrap(),
     )
     .unwrap();
-    let (codes, mut leaves) = (
-        [2.0, 2.5, 2.25, 0.0, 4.0, -2.0, f64::NAN].map(|number| tree.code_of_number(0, number)),
-        Vec::new(),
-    );
+    let codes =
+        [2.0, 2.5, 2.25, 0.0, 4.0, -2.0, f64::NAN].map(|number| tree.code_of_number(0, number));
+    let mut leaves = Vec::new();
     tree.resolve(&[&codes], 7, &mut leaves).unwrap();
     assert!(
         leaves[6..]
@@ -105,7 +105,8 @@ fn a_scenario_s_tree_chooses_parts_tints_and_billboards() {
     let image = picture(image::ImageFormat::Bmp, [3, 2], |x, _| [x as u8, 9, 9]);
     let folder =
         folder_of(&[("a.toml", scenario.as_bytes()), ("front.bmp", &image), ("BACK.BMP", &image)]);
-    let (mut simulation, mut poses) = (open(folder.path().join("a.toml")), Poses::default());
+    let mut simulation = open(folder.path().join("a.toml"));
+    let mut poses = Poses::default();
     for (hidden, tint) in [("tail", [255; 4]), ("bill", [255, 0, 0, 255])] {
         run(&mut simulation, 25);
         simulation.world().pose(&View::default(), &mut poses).unwrap();

@@ -40,10 +40,9 @@ impl Display {
         server
             .args("-displayfd 1 -screen 0 1280x720x24 -nolisten tcp -noreset -fbdir".split(' '))
             .arg(folder.path());
-        let (mut server, mut number) = (
-            Process(server.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap()),
-            String::new(),
-        );
+        let mut server =
+            Process(server.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+        let mut number = String::new();
         BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut number).unwrap();
         Self { _server: server, name: format!(":{}", number.trim()), folder }
     }

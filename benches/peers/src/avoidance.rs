@@ -55,7 +55,8 @@ fn difference(settings: &WorldSettings) -> Result<f32> {
     let kind = world.add_kind(&Character::person(), &Machine::travel())?;
     let way = |index: usize| if index.is_multiple_of(2) { 1.0 } else { -1.0 };
     let spawn = |index: usize| {
-        let (pair, side) = ((index / 2) as f32, (index % 2) as f32);
+        let pair = (index / 2) as f32;
+        let side = (index % 2) as f32;
         let aside = 0.8 * (pair + 0.5) / PAIRS as f32 - 0.4;
         let position =
             [3.25 * side + 10.0 * (pair % 10.0), 0.0, aside * side + 10.0 * (pair / 10.0).floor()];
@@ -153,7 +154,8 @@ pub fn whole_tick(settings: &WorldSettings, count: usize) -> Result<Outcome> {
     let ways = (0..count).map(|index| if 2 * index < count { 1.0 } else { -1.0 });
     let peers = TOP_SPEEDS
         .map(|speed| copy(simulation.world(), ways.clone(), settings.movement.horizon, speed));
-    let (mut poses, view) = (Poses::default(), View::default().force());
+    let mut poses = Poses::default();
+    let view = View::default().force();
     let (_, [peer_ns, teem_ns]) = take_turns(peers, || {
         let mut done = Ok(());
         let time = timed(|| {

@@ -48,7 +48,8 @@ fn rest(Joint { rest, .. }: &Joint) -> Transform {
 }
 
 fn is_at_rest(track: &Track, joint: &Joint) -> bool {
-    let (rest, value) = (rest(joint), track.values[0]);
+    let rest = rest(joint);
+    let value = track.values[0];
     !track.moves()
         && match track.property {
             Property::Translation => rest.translation.abs_diff_eq(Vec3::from_slice(&value), 1e-5),
@@ -66,7 +67,8 @@ fn add_track(clip: &mut AnimationClip, track: &Track) -> Result<()> {
     macro_rules! add {
         ($field:ident, $value:ty) => {{
             let mut values = track.values.iter().map(|value| <$value>::from_slice(value));
-            let (target, field) = (target(track.joint), animated_field!(Transform::$field));
+            let target = target(track.joint);
+            let field = animated_field!(Transform::$field);
             if track.moves() {
                 let keys = AnimatableKeyframeCurve::new(track.times.iter().copied().zip(values))?;
                 clip.add_curve_to_target(target, AnimatableCurve::new(field, keys));
@@ -100,7 +102,8 @@ impl Crowd {
         app.insert_resource(StaticTransformOptimizations::Disabled);
         // It stands still, as each tick's times are set from Teem's.
         app.init_resource::<bevy_time::Time>();
-        let (world, joints) = (app.world_mut(), &rig.skeleton.joints);
+        let world = app.world_mut();
+        let joints = &rig.skeleton.joints;
         let clips: BTreeMap<u32, &Clip> = shown
             .iter()
             .flatten()
@@ -114,7 +117,8 @@ impl Crowd {
             track.property != Property::Weight
                 && (!prune || alike.any(|other| !is_at_rest(other, &joints[track.joint])))
         };
-        let (mut graph, mut nodes) = (AnimationGraph::new(), BTreeMap::new());
+        let mut graph = AnimationGraph::new();
+        let mut nodes = BTreeMap::new();
         for (&index, source) in &clips {
             let mut clip = AnimationClip::default();
             source
@@ -139,10 +143,8 @@ impl Crowd {
                 world.spawn((AnimationPlayer::default(), graph.clone(), Transform::default())).id();
             let mut entities: Vec<Entity> = Vec::new();
             for (index, joint) in joints.iter().enumerate() {
-                let (mut parent, offset) = (
-                    joint.parent.map_or(player, |parent| entities[parent]),
-                    affine(joint.offset.to_cols_array()),
-                );
+                let mut parent = joint.parent.map_or(player, |parent| entities[parent]);
+                let offset = affine(joint.offset.to_cols_array());
                 if offset != Affine3A::IDENTITY {
                     parent = world
                         .spawn((Transform::from_matrix(Mat4::from(offset)), ChildOf(parent)))

@@ -41,7 +41,8 @@ impl Crowd {
         top_speed: f32,
     ) -> Self {
         let walker = |((position, velocity, way), number): (([f32; 2], [f32; 2], f32), u32)| {
-            let (position, velocity) = (position.into(), velocity.into());
+            let position = position.into();
+            let velocity = velocity.into();
             Walker {
                 agent: Agent { position, velocity, radius: RADIUS, avoidance_responsibility: 1.0 },
                 way,
@@ -66,7 +67,8 @@ impl Crowd {
             .fold((Vec2::MAX, Vec2::MIN), |(min, max), point| (min.min(point), max.max(point)));
         let scale = Vec2::new(FINENESS as f32, 1.0) / RANGE;
         let [columns, rows] = ((max - min) * scale).to_array().map(|cells| cells as usize);
-        let (columns, rows) = (columns + 2 * FINENESS + 2, rows + 3);
+        let columns = columns + 2 * FINENESS + 2;
+        let rows = rows + 3;
         let cell = |agent: &Agent| {
             let [column, row] =
                 ((agent.position - min) * scale).to_array().map(|part| part as usize);

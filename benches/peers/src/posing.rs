@@ -25,11 +25,13 @@ pub fn run(
     load: Load,
     prune: bool,
 ) -> Result<Outcome> {
-    let (mut crowd, mut poses) = (posing::crowd(settings, count, model, load)?, Poses::default());
+    let mut crowd = posing::crowd(settings, count, model, load)?;
+    let mut poses = Poses::default();
     let view = View::default().force();
     crowd.world.pose(&view, &mut poses)?;
     let batch = poses.batches().next().expect("the crowd is not empty").clone();
-    let (data, joints) = (character::data(batch.character()), batch.character().joint_count());
+    let data = character::data(batch.character());
+    let joints = batch.character().joint_count();
     let layers = |crowd: &teem_world::workload::Workload| -> Result<Vec<_>> {
         batch
             .handles()
@@ -43,8 +45,8 @@ pub fn run(
     let mut peer = bevy::Crowd::new(&data.rig, &shown, prune)?;
     peer.tick();
 
-    let (mut error, reach) =
-        (0.0_f32, 0.04 * batch.character().height() / batch.character().scale());
+    let mut error = 0.0_f32;
+    let reach = 0.04 * batch.character().height() / batch.character().scale();
     for (index, (ours, theirs)) in batch.joints().iter().zip(&peer.matrices).enumerate() {
         let pivot = data.rig.skeleton.joints[index % joints].bind_position().as_vec3().to_array();
         // Points beside the joint show its rotation too.
@@ -63,7 +65,8 @@ pub fn run(
     let mut turns = Vec::new();
     for _ in 0..(EFFORT / count).clamp(FEWEST_TURNS, MOST_TURNS) {
         peer.show(&layers(&crowd)?);
-        let (theirs, mut ours) = (timed(|| peer.tick()), std::time::Duration::ZERO);
+        let theirs = timed(|| peer.tick());
+        let mut ours = std::time::Duration::ZERO;
         for _ in 0..TICKS {
             crowd.step()?;
             let mut posed = Ok(());

@@ -187,7 +187,8 @@ fn compare(file: &str) -> Result {
             }
         }
         let [bevy, teem, empty] = times.map(median);
-        let (ratio, added) = (bevy / teem, (bevy - empty) / (teem - empty));
+        let ratio = bevy / teem;
+        let added = (bevy - empty) / (teem - empty);
         println!("{count:5}  {bevy:8.2}  {teem:8.2}  {ratio:5.1}  {empty:12.2}  {added:23.1}");
     }
     Ok(())

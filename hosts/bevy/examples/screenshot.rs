@@ -44,7 +44,10 @@ fn main() -> Result {
         if let Some(error) = app.world_mut().resource_mut::<Messages<CrowdError>>().drain().next() {
             return Err(error.message.into());
         }
-        ticks += u64::from(app.world().resource::<Crowd>().len() == count);
+        // Nobody is there until the character has loaded.
+        if app.world().resource::<Crowd>().len() == count {
+            ticks += 1;
+        }
     }
 
     let target = common::canvas(&mut app, 1600, 900);
@@ -60,7 +63,9 @@ fn main() -> Result {
         },
     ));
     // Bevy takes a few frames to load its shaders.
-    (0..3).for_each(|_| app.update());
+    for _ in 0..3 {
+        app.update();
+    }
     common::photograph(&mut app, target).try_into_dynamic()?.to_rgb8().save(&path)?;
     println!(
         "{path}: {} of {count} drawn",

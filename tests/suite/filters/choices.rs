@@ -80,8 +80,8 @@ fn the_drop_filter_finds_the_ground_below_and_can_lean_with_it() {
 fn a_change_of_filter_keeps_history_only_within_the_avatar_family() {
     let mut stage = fed(Filtering::Avatar, None);
     stage.follow(2.0, 3, |time| along_x(time, time), |_, _| {});
-    let (before, newest) =
-        (stage.status().position[0], stage.world.latest_sample(stage.handle).unwrap().position[0]);
+    let before = stage.status().position[0];
+    let newest = stage.world.latest_sample(stage.handle).unwrap().position[0];
     stage.give(Command::Mark(Mark::new(1, Whence::Newest)));
     stage.give(Command::SetFilter(Filtering::Drop));
     stage.run(1, DT);
@@ -97,7 +97,8 @@ struct DeadReckoning;
 impl BatchFilter for DeadReckoning {
     fn update(&mut self, batch: &mut FilterBatch) {
         for index in 0..batch.handles().len() {
-            let (new, old) = (batch.samples(index)[0], batch.samples(index)[1]);
+            let new = batch.samples(index)[0];
+            let old = batch.samples(index)[1];
             let speed = (new.position[0] - old.position[0]) / (new.time - old.time) as f32;
             batch.positions[index][0] = if new.position[0] > 9.0 {
                 f32::NAN

@@ -8,12 +8,14 @@ use crate::assert_close;
 
 #[test]
 fn boids_wheel_above_their_leader_and_land_on_it() {
-    let (mut stage, mut settings) = (fed(Filtering::Avatar, None), FlockSettings::default());
+    let mut stage = fed(Filtering::Avatar, None);
+    let mut settings = FlockSettings::default();
     let boids: Vec<_> = (0..12).map(|_| stage.another(Spawn::at([0.0; 3]).fed())).collect();
     stage.world.set_flock(stage.handle, &boids, &settings).unwrap();
     stage.run(300, DT);
     for status in boids.iter().map(|&boid| stage.world.status(boid).unwrap()) {
-        let (velocity, position) = (Vec3::from(status.velocity), Vec3::from(status.position));
+        let velocity = Vec3::from(status.velocity);
+        let position = Vec3::from(status.position);
         assert!(
             (7.5..40.0).contains(&velocity.length())
                 && position.distance(Vec3::Y * 20.0) < 80.0

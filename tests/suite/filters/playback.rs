@@ -32,7 +32,8 @@ fn a_respawn_after_idling_snaps_with_no_burst_of_running() {
 #[test]
 fn a_runner_glides_through_a_second_s_gap_and_a_jet_is_never_taken_for_a_teleport() {
     for (speed, gap) in [(6.0, 3.0..4.0), (300.0, 0.0..0.0)] {
-        let (mut stage, mut last) = (fed(Filtering::Avatar, None), 0.0);
+        let mut stage = fed(Filtering::Avatar, None);
+        let mut last = 0.0;
         stage.follow(
             8.0,
             3,
@@ -57,7 +58,9 @@ fn a_runner_glides_through_a_second_s_gap_and_a_jet_is_never_taken_for_a_telepor
 #[test]
 fn a_step_of_the_clock_never_takes_playback_back_or_stalls_it_again_and_again() {
     for step in [-0.1, 0.1] {
-        let (mut stage, mut shown, mut stalls) = (fed(Filtering::Avatar, None), f64::MIN, 0);
+        let mut stage = fed(Filtering::Avatar, None);
+        let mut shown = f64::MIN;
+        let mut stalls = 0;
         for tick in 0..1200 {
             let now = stage.world.time();
             if tick % 3 == 0 {
@@ -78,8 +81,9 @@ fn a_step_of_the_clock_never_takes_playback_back_or_stalls_it_again_and_again() 
 
 #[test]
 fn a_turn_across_the_back_is_two_degrees_and_then_still() {
-    let (mut stage, mut turned, mut last) =
-        (fed(Filtering::Avatar, None), 0.0, 179_f32.to_radians());
+    let mut stage = fed(Filtering::Avatar, None);
+    let mut turned = 0.0;
+    let mut last = 179_f32.to_radians();
     let path = |time: f64| {
         (time < 1.05).then(|| {
             Sample::new(time, [0.0; 3], if time < 0.95 { 179_f32 } else { -179.0 }.to_radians())
@@ -131,7 +135,8 @@ fn a_month_in_motion_and_clips_are_as_smooth_as_in_the_first_minute() {
 #[test]
 fn a_new_character_is_smooth_within_a_second_at_any_usual_rate_and_delay() {
     for (every, delay) in [(1, 0.0), (3, 0.05), (3, 0.4), (6, 0.15), (10, 0.1)] {
-        let (mut stage, mut last) = (fed(Filtering::Avatar, None), 0.0);
+        let mut stage = fed(Filtering::Avatar, None);
+        let mut last = 0.0;
         stage.follow(
             6.0,
             every,

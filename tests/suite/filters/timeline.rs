@@ -12,7 +12,8 @@ use crate::stage::assert_near;
 fn marks_come_in_the_order_of_playback_and_one_can_hold_the_pose() {
     let mut stage = fed(Filtering::Avatar, None);
     stage.follow(3.0, 3, |time| along_x(time, time), |_, _| {});
-    let (now, newest) = (stage.world.time(), stage.world.latest_sample(stage.handle).unwrap().time);
+    let now = stage.world.time();
+    let newest = stage.world.latest_sample(stage.handle).unwrap().time;
     let mut holding = Mark::new(5, Whence::Now);
     (holding.extra, holding.holds) = (0.15, true);
     let marks = [

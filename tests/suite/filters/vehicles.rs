@@ -36,7 +36,8 @@ fn a_passenger_boards_rides_and_leaves_without_a_jump_and_does_not_walk_on_deck(
     };
     let mut last = Vec3::new(1.0, 2.0, 3.0);
     stage.follow(5.0, 3, path, |stage, time| {
-        let (status, deck) = (stage.status(), stage.world.status(ship).unwrap().position);
+        let status = stage.status();
+        let deck = stage.world.status(ship).unwrap().position;
         assert!(
             std::mem::replace(&mut last, status.position.into()).distance(last) < 0.3,
             "at {time} s"

@@ -9,7 +9,8 @@ const NUMBERS: [&str; 9] =
     ["0", "-1", "255", "65536", "4000000000", "1e39", "1e-39", "nan", "99999999999999999999"];
 
 fn damaged(clean: &[u8], random: &mut Random) -> Vec<u8> {
-    let (mut bytes, at) = (clean.to_vec(), random.below(clean.len()));
+    let mut bytes = clean.to_vec();
+    let at = random.below(clean.len());
     let end = clean.len().min(at + 1 + random.below(40));
     match random.below(8) {
         0 => bytes.truncate(at),
@@ -28,7 +29,9 @@ fn damaged(clean: &[u8], random: &mut Random) -> Vec<u8> {
 
 #[test]
 fn a_damaged_file_works_or_is_refused_by_name() {
-    let (copies, mut random, mut outcomes) = (Copies::new("."), Random(1), [0; 2]);
+    let copies = Copies::new(".");
+    let mut random = Random(1);
+    let mut outcomes = [0; 2];
     for sample in SAMPLES {
         let clean = copies.bytes(sample.file);
         copies.read(sample, &clean).unwrap();
@@ -58,7 +61,9 @@ fn a_damaged_packet_or_snapshot_with_a_good_checksum_works_or_is_refused() {
 #[cfg(all(feature = "command", target_os = "linux"))]
 #[test]
 fn the_command_ends_with_0_or_2_on_damaged_files_within_2_gb() {
-    let (copies, mut random, mut statuses) = (Copies::new("."), Random(3), Vec::new());
+    let copies = Copies::new(".");
+    let mut random = Random(3);
+    let mut statuses = Vec::new();
     let commands = SAMPLES.iter().map(|sample| {
         let opened = sample.opened().display();
         let arguments = match sample.parser {

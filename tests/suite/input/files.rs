@@ -133,7 +133,8 @@ pub fn read(parser: &str, path: &Path) -> Outcome {
         }
         "course" => cross(&teem::load_course(path, &Default::default())?),
         "bigworld" => {
-            let (set, mut settings) = (teem::load_actions(&[path])?, CharacterSettings::default());
+            let set = teem::load_actions(&[path])?;
+            let mut settings = CharacterSettings::default();
             (settings.actions, settings.animations) = (set.actions, set.animations);
             let walked = walk(&Model::person(), &settings)?;
             Ok(format!("{:?} {:?} {walked}", settings.actions, settings.animations))
@@ -163,7 +164,8 @@ pub fn assert_finite(world: &World) {
 }
 
 fn walk(model: &Model, settings: &CharacterSettings) -> Outcome {
-    let (mut world, mut poses) = (World::default(), Poses::default());
+    let mut world = World::default();
+    let mut poses = Poses::default();
     let kind = world.add_kind(&Character::new(model, settings)?, &Machine::travel())?;
     world.spawn(kind, [Spawn::at([0.0; 3]).goal(Goal::Direction([1.0, 0.0]))])?;
     world.step(0.5)?;

@@ -44,7 +44,9 @@ fn variants(text: &str) -> Vec<(&'static str, Vec<u8>)> {
 
 #[test]
 fn every_text_format_reads_the_same_however_it_was_saved() {
-    let (copies, mut faults, mut formats) = (Copies::new("."), Vec::new(), 0);
+    let copies = Copies::new(".");
+    let mut faults = Vec::new();
+    let mut formats = 0;
     for sample in SAMPLES {
         let Ok(text) = String::from_utf8(copies.bytes(sample.file)) else { continue };
         let expected = copies.read(sample, text.as_bytes()).unwrap();
@@ -177,7 +179,8 @@ fn a_file_that_another_names_is_found_however_the_path_is_spelt() {
 #[test]
 fn a_file_that_names_an_address_is_refused_and_nothing_connects_to_it() {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let (address, arm) = (listener.local_addr().unwrap(), Gltf::arm());
+    let address = listener.local_addr().unwrap();
+    let arm = Gltf::arm();
     for name in [format!("http://{address}/a.glb"), format!("\\\\{address}\\share\\a.glb")] {
         let mut remote = arm.clone();
         remote.json["buffers"] = json!([{ "byteLength": arm.binary.len(), "uri": name }]);

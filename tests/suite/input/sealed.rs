@@ -67,9 +67,11 @@ fn serve(server: &mut World, replicator: &mut Replicator, send: impl FnMut(&[u8]
 
 /// What a server sends, and what its client answers. Each packet follows a byte of its length.
 fn conversation() -> [Vec<u8>; 2] {
-    let (mut server, mut client, mut said) = (world(true), world(false), [vec![], vec![]]);
-    let (mut replicator, mut replica) =
-        (Replicator::new(&Default::default()).unwrap(), Replica::default());
+    let mut server = world(true);
+    let mut client = world(false);
+    let mut said = [vec![], vec![]];
+    let mut replicator = Replicator::new(&Default::default()).unwrap();
+    let mut replica = Replica::default();
     let mut note = |side: usize, packet: &[u8]| {
         said[side].push(u8::try_from(packet.len() - 4).unwrap());
         said[side].extend(&packet[..packet.len() - 4]);
@@ -96,7 +98,9 @@ fn packets(mut bytes: &[u8]) -> impl Iterator<Item = Vec<u8>> {
 }
 
 fn read_packets(bytes: &[u8]) -> Outcome {
-    let (mut client, mut settings, mut events) = (world(false), ReplicaSettings::default(), vec![]);
+    let mut client = world(false);
+    let mut settings = ReplicaSettings::default();
+    let mut events = vec![];
     settings.max_characters = 50;
     let mut replica = Replica::new(&settings);
     for packet in packets(bytes) {
@@ -113,7 +117,8 @@ fn read_packets(bytes: &[u8]) -> Outcome {
 }
 
 fn read_replies(bytes: &[u8]) -> Outcome {
-    let (mut server, mut replicator) = (world(true), Replicator::new(&Default::default())?);
+    let mut server = world(true);
+    let mut replicator = Replicator::new(&Default::default())?;
     let mut sent = 0;
     for reply in packets(bytes) {
         serve(&mut server, &mut replicator, |packet| sent += packet.len());

@@ -77,10 +77,9 @@ fn those_on_other_floors_are_not_avoided() {
 
 #[test]
 fn a_gltf_mesh_is_a_level_too() {
-    let (folder, mut file) = (
-        tempfile::tempdir().unwrap(),
-        Gltf::new(serde_json::json!([{ "translation": [0, 2, 0], "scale": [10, 1, 10] }])),
-    );
+    let folder = tempfile::tempdir().unwrap();
+    let mut file =
+        Gltf::new(serde_json::json!([{ "translation": [0, 2, 0], "scale": [10, 1, 10] }]));
     file.mesh(0, &[[0.0; 3], [0.0, 0.0, 1.0], [1.0, 0.0, 0.0]]);
     std::fs::write(folder.path().join("yard.glb"), file.glb()).unwrap();
     let level =
@@ -117,17 +116,18 @@ fn damaged_level_files_name_the_line_and_the_cause() {
 #[test]
 #[ignore = "needs TEEM_TEST_DATA"]
 fn every_moving_ai_path_is_clear_and_within_two_percent_of_the_optimum() {
-    let (mut settings, mut rows, mut worst) = (PathSettings::default(), 0, 0.0_f32);
+    let mut settings = PathSettings::default();
+    let mut rows = 0;
+    let mut worst = 0.0_f32;
     settings.radius = 0.0;
     for name in ["32room_000", "maze512-16-0"] {
         let read = |extension: &str| {
             std::fs::read_to_string(data(&format!("levels/{name}.{extension}"))).unwrap()
         };
-        let (map, level) = (
-            read("map"),
+        let map = read("map");
+        let level =
             teem::load_level(data(&format!("levels/{name}.map")), &LevelSettings::default())
-                .unwrap(),
-        );
+                .unwrap();
         let cells: Vec<&[u8]> = map.lines().skip(4).map(str::as_bytes).collect();
         for row in read("map.scen").lines().skip(1) {
             let numbers: Vec<f32> =

@@ -26,7 +26,8 @@ fn ten_thousand_armed_walkers_take_few_bytes_are_tracked_closely_and_fire_no_sho
         State::new("walk").timeout_between(0.2, 3.0).then("fire"),
         State::new("fire").trigger(0).timeout_between(0.1, 2.5).then("walk"),
     ];
-    let (mut pair, mut random) = (Pair::new(0.05, &Machine::new(states).unwrap()), Random(3));
+    let mut pair = Pair::new(0.05, &Machine::new(states).unwrap());
+    let mut random = Random(3);
     let spawns = (0..10_000).map(|index| {
         let place = [
             (index % 100) as f32 * 2.4 - 120.0,
@@ -41,8 +42,11 @@ fn ten_thousand_armed_walkers_take_few_bytes_are_tracked_closely_and_fire_no_sho
     handles
         .iter()
         .for_each(|&handle| pair.server.equip(handle).unwrap().mount(0, pair.rifle).unwrap());
-    let (mut track, mut errors) = (vec![Vec::new()], Vec::new());
-    let (mut fired, mut shown, mut remotes) = (HashMap::new(), HashMap::new(), HashMap::new());
+    let mut track = vec![Vec::new()];
+    let mut errors = Vec::new();
+    let mut fired = HashMap::new();
+    let mut shown = HashMap::new();
+    let mut remotes = HashMap::new();
     for tick in 1..=300 {
         pair.step();
         remotes.extend(pair.link.events.drain(..).filter_map(|event| {
@@ -74,10 +78,8 @@ fn ten_thousand_armed_walkers_take_few_bytes_are_tracked_closely_and_fire_no_sho
         }
     }
     errors.sort_by(f32::total_cmp);
-    let (bytes, error) = (
-        pair.link.wires[0].bytes as f32 / pair.link.updates as f32,
-        errors[errors.len() * 99 / 100],
-    );
+    let bytes = pair.link.wires[0].bytes as f32 / pair.link.updates as f32;
+    let error = errors[errors.len() * 99 / 100];
     let [fired, shown] = [fired, shown].map(|counts| counts.values().sum::<usize>());
     println!(
         "{bytes:.2} bytes an update, {error:.3} m at the 99th percentile, {shown} of {fired} shots shown"
@@ -118,7 +120,8 @@ fn characters_enter_and_leave_once_however_bad_the_link_is() {
 #[test]
 fn messages_come_once_and_in_order_even_to_one_that_is_gone_at_once() {
     let mut pair = Pair::new(0.4, &Machine::travel());
-    let (near, far) = (pair.spawn(Spawn::at([0.0; 3])), pair.spawn(Spawn::at([900.0; 3])));
+    let near = pair.spawn(Spawn::at([0.0; 3]));
+    let far = pair.spawn(Spawn::at([900.0; 3]));
     pair.run(60);
     assert_eq!(pair.link.replicator.send(far, "lost", 0), Ok(false));
     for number in 0..200 {
@@ -168,8 +171,8 @@ fn a_field_s_change_gives_the_old_value_of_the_smallest_part_and_first_values_gi
 #[test]
 fn a_short_teleport_snaps_and_a_passenger_keeps_its_seat() {
     let mut pair = Pair::new(0.05, &Machine::travel());
-    let (jumper, passenger) =
-        (pair.spawn(Spawn::at([0.0, 0.0, 30.0])), pair.spawn(Spawn::at([0.0; 3]).fed()));
+    let jumper = pair.spawn(Spawn::at([0.0, 0.0, 30.0]));
+    let passenger = pair.spawn(Spawn::at([0.0; 3]).fed());
     let ship = pair.spawn(Spawn::at([0.0; 3]).speed(9.0).goal(Goal::Direction([1.0, 0.0])));
     let mut seat = Sample::new(0.0, [0.0, 3.0, 2.0], 0.0);
     seat.vehicle = Some(ship);
@@ -202,10 +205,8 @@ fn a_client_that_stood_still_for_a_while_catches_up() {
         pair.run(60);
         (0..90).for_each(|_| [&mut pair.server, &mut pair.link.client][end].step(DT).unwrap());
         pair.run(90);
-        let (twin, own) = (
-            pair.link.client.status(pair.link.replica.local(remote).unwrap()).unwrap(),
-            pair.server.status(remote).unwrap(),
-        );
+        let twin = pair.link.client.status(pair.link.replica.local(remote).unwrap()).unwrap();
+        let own = pair.server.status(remote).unwrap();
         assert!(
             (0.1..0.9).contains(&(own.position[0] - twin.position[0])) && twin.velocity[0] > 1.1,
             "{twin:?} {own:?}"
@@ -216,12 +217,11 @@ fn a_client_that_stood_still_for_a_while_catches_up() {
 #[test]
 fn packets_and_samples_can_come_from_another_thread() {
     let mut pair = Pair::new(0.0, &Machine::travel());
-    let (remote, own) = (
-        pair.spawn(Spawn::at([4.0, 0.0, 0.0])),
-        pair.link.client.spawn(pair.kind, [Spawn::at([0.0; 3]).fed()]).unwrap()[0],
-    );
-    let (packets, commands, now) =
-        (pair.link.replica.sender(), pair.link.client.sender(), pair.link.client.time());
+    let remote = pair.spawn(Spawn::at([4.0, 0.0, 0.0]));
+    let own = pair.link.client.spawn(pair.kind, [Spawn::at([0.0; 3]).fed()]).unwrap()[0];
+    let packets = pair.link.replica.sender();
+    let commands = pair.link.client.sender();
+    let now = pair.link.client.time();
     std::thread::scope(|scope| {
         scope.spawn(|| {
             pair.link
@@ -267,7 +267,8 @@ fn a_burst_is_shown_once_at_any_phase_of_the_updates() {
             shot("c", "wait"),
             ItemState::new("wait").after(0.5, "ready"),
         ];
-        let (mut pair, burst) = (Pair::new(0.0, &Machine::travel()), Item::new(burst).unwrap());
+        let mut pair = Pair::new(0.0, &Machine::travel());
+        let burst = Item::new(burst).unwrap();
         let ([burst, _], hero) = (
             [&mut pair.server, &mut pair.link.client].map(|world| world.add_item(&burst)),
             pair.spawn(Spawn::at([0.0; 3])),

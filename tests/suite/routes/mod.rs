@@ -240,7 +240,8 @@ fn two_hundred_requests_in_one_tick_stay_within_the_budget_and_are_all_answered(
             .apply(handle, Command::SetGoal(Goal::Exit(Area::new([56.0, z], [59.0, z + 1.0]))))
             .unwrap();
     }
-    let (first, mut analysis) = (places(&simulation), Analysis::new(&simulation));
+    let first = places(&simulation);
+    let mut analysis = Analysis::new(&simulation);
     let steps = [0; 900].map(|_| {
         run(&mut simulation, 1);
         analysis.record(&mut simulation);

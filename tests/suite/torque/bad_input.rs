@@ -63,7 +63,9 @@ fn scripts_that_nest_or_grow_without_end_are_stopped() {
 
 #[test]
 fn cut_and_garbled_scripts_load_or_give_a_line() {
-    let (folder, mut random, mut outcomes) = (folder(&[]), Random(7), [0; 2]);
+    let folder = folder(&[]);
+    let mut random = Random(7);
+    let mut outcomes = [0; 2];
     let marks = b"\"'\\/*{}()[];:$%@.-e0x\n\xe9\0";
     for round in 0..SLING.len() + 2000 {
         let mut bytes = SLING.as_bytes()[..round.min(SLING.len())].to_vec();

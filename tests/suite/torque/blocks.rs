@@ -119,7 +119,8 @@ fn tribes_2_is_told_by_its_forms_and_lacks_the_later_conditions() {
         let item = try_read(text, &settings).unwrap().items.pop().unwrap();
         (item.classic, item.carry_remainder, item.states[0].conditions.len())
     };
-    let (modern, classic) = ((false, true, 1), (true, false, 0));
+    let modern = (false, true, 1);
+    let classic = (true, false, 0);
     let outside = base.clone() + "datablock ShapeBaseImageData(Child) : Base {};";
     assert_eq!(summary(&base, None), modern);
     assert_eq!(summary(&base, Some(true)), classic);

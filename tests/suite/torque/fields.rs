@@ -57,7 +57,8 @@ fn every_field_of_an_item_arrives() {
     assert_eq!((item.minimum_energy, item.sound_limit, item.magazine), (Some(7.0), Some(2), None));
     assert_eq!((item.casing.as_deref(), item.shell_direction), (Some("Shell"), [-1.0, 0.0, 0.5]));
     assert_eq!((item.shell_scatter, item.shell_speed), (90_f32.to_radians(), 4.0));
-    let (light, shake) = (item.light.unwrap(), item.shake.unwrap());
+    let light = item.light.unwrap();
+    let shake = item.shake.unwrap();
     assert_eq!((light.kind, light.colour), (LightKind::Fire, [0.5, 0.25, 0.0, 1.0]));
     assert_eq!([light.radius, light.duration, light.brightness], [2.0, 0.25, 3.0]);
     assert_eq!([shake.frequency, shake.amplitude], [[1.0, 3.0, 2.0], [4.0, 6.0, 5.0]]);
@@ -152,7 +153,8 @@ fn unknown_choices_give_the_first_and_wild_numbers_are_clamped() {
          stateTimeoutValue[0] = -1; stateEnergyDrain[0] = -4; stateEmitterTime[0] = 1e999;
          offset = \"1e30 0 0\"; rotation = \"1e308 1e308 0 1e308\"; mass = 1e300;",
     ));
-    let (item, state) = (&set.items[0], &set.items[0].states[0]);
+    let item = &set.items[0];
+    let state = &set.items[0].states[0];
     assert_eq!((state.recoil, item.light), (None, None));
     assert_eq!([state.timeout, state.drain, state.emitter_time], [0.0, 0.0, 86_400.0]);
     assert_warns(&set, "line 1", "Disco");

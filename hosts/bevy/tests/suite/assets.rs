@@ -51,7 +51,8 @@ fn a_character_is_reloaded_and_its_members_go_on() {
     let joints =
         |app: &App| crowd(app).character(crowd(app).kinds().next().unwrap()).unwrap().joint_count();
     step(&mut app, 30);
-    let (joints_before, before) = (joints(&app), position(&app, handle));
+    let joints_before = joints(&app);
+    let before = position(&app, handle);
 
     save("gltf/KayKit/Knight.glb");
     assets(&app).reload("Hero.glb");

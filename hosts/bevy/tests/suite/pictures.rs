@@ -140,7 +140,8 @@ impl Stage {
         let bounds = |points: &[Vec2]| {
             points.iter().fold(Rect::EMPTY, |bounds, &point| bounds.union_point(point))
         };
-        let (found, expected) = (bounds(&drawn), bounds(&skin));
+        let found = bounds(&drawn);
+        let expected = bounds(&skin);
         assert!(expected.height() > 30.0, "{expected:?}");
         assert!(
             found.min.distance(expected.min) < 4.0 && found.max.distance(expected.max) < 4.0,
