@@ -1,4 +1,4 @@
-//! How a character gets free when it ought to give way, but is up against a wall.
+//! How a character gets free when it ought to give way, but is up against a wall in a narrow place.
 //!
 //! Avoidance backs it straight away from the other, which in a bend or a niche is into the wall. So it tries three things
 //! in turn, for as long as it gets nowhere. It goes the way that the other wants to go. It goes that way with the right of
@@ -19,6 +19,9 @@ const INSIST_AFTER: f32 = 2.0;
 const CLAIM_AFTER: f32 = 3.0;
 /// Radii from a wall within which it is up against it.
 const AT_WALL: f32 = 1.1;
+/// A place is narrow for two if it is under this many times their summed widths. In a wider one they can pass, and backing
+/// out or claiming priority there only breaks up the lanes of a crowd.
+const NARROW: f32 = 1.5;
 /// Metres behind it that it aims at to back out.
 const BACKWARD: f32 = 1.0;
 
@@ -53,7 +56,7 @@ pub(super) fn break_free(
     Some(direction)
 }
 
-/// The nearest oncoming neighbour that it must give way to, if it is up against a wall.
+/// The nearest oncoming neighbour that it must give way to, if it is up against a wall and either is in a narrow place.
 #[inline(never)]
 fn find_opponent(ground: &Walkable, others: Others, number: usize) -> Option<usize> {
     let own = &others.agents[number];
@@ -63,18 +66,69 @@ fn find_opponent(ground: &Walkable, others: Others, number: usize) -> Option<usi
         return None;
     }
     let heading = |number: usize| Vec2::from(others.intents[number].wanted).normalize_or_zero();
-    let mut nearest = None;
+    let mut nearest: Option<((f32, usize), Place)> = None;
     let visit = |other_number: usize, other: &Agent, height: f32| {
-        let candidate = (own.gap_to(other), other_number);
+        let order = (own.gap_to(other), other_number);
         if own.gives_way_to(other)
-            && nearest.is_none_or(|known| candidate < known)
+            && nearest.is_none_or(|(known, _)| order < known)
             && (height - intent.height).abs() < BODY_HEIGHT
             && heading(other_number).dot(heading(number)) < -ONCOMING
-            && ground.sweep(from, other.position.into(), Girth::POINT, SIGHT).clear
         {
-            nearest = Some(candidate);
+            let point = other.position.into();
+            let sight = ground.sweep(from, point, Girth::POINT, SIGHT);
+            if sight.clear {
+                nearest = Some((order, Place { triangle: sight.triangle, point }));
+            }
         }
     };
     others.index.bodies_near(from.point, own.radius + RETREAT_GAP, visit);
-    nearest.map(|(_, number)| number)
+    let ((_, opponent), there) = nearest?;
+    let width = NARROW * 2.0 * (own.radius + others.agents[opponent].radius);
+    let is_narrow = is_narrower(ground, from, heading(number), width)
+        || is_narrower(ground, there, heading(opponent), width);
+    is_narrow.then_some(opponent)
+}
+
+/// Whether the walls to the left and right of a heading are less than `width` apart.
+fn is_narrower(ground: &Walkable, from: Place, heading: Vec2, width: f32) -> bool {
+    let across = heading.perp() * width;
+    let share = |way: Vec2| ground.sweep(from, from.point + way, Girth::POINT, SIGHT).share;
+    share(across) + share(-across) < 1.0
+}
+
+#[cfg(test)]
+mod tests {
+    use teem_table::workers::Workers;
+
+    use super::*;
+    use crate::avoid::{Index, Intent};
+    use crate::level::Level;
+
+    /// The opponent of one who meets another head on along a corridor's wall, and has further to go.
+    fn opponent_in_corridor(width: f32) -> Option<usize> {
+        let outline = [[0.0, 0.0], [10.0, 0.0], [10.0, width], [0.0, width]];
+        let level = Level::from_outline(&outline, &[]).unwrap();
+        let mesh = &level.0;
+        let walker = Agent { radius: 0.25, priority: 1.0, stall: 1.0, ..Agent::default() };
+        let agents = [
+            Agent { position: [5.0, 0.25], rank: 9.0, ..walker },
+            Agent { position: [5.5, 0.25], rank: 8.0, ..walker },
+        ];
+        let intent = |number: usize, speed: f32| Intent {
+            wanted: [speed, 0.0],
+            height: 0.0,
+            surface: mesh.locate(agents[number].position.into(), None, 0.1).unwrap().triangle,
+        };
+        let intents = [intent(0, 1.0), intent(1, -1.0)];
+        let mut index = Index::default();
+        index.build(&Workers::single(teem_simd::Level::best()), &agents, &intents, 3.0);
+        let others = Others { index: &index, agents: &agents, intents: &intents };
+        find_opponent(&mesh.walkable(), others, 0)
+    }
+
+    #[test]
+    fn nobody_is_cornered_where_there_is_room_to_pass() {
+        assert_eq!(opponent_in_corridor(0.8), Some(1));
+        assert_eq!(opponent_in_corridor(2.0), None);
+    }
 }
