@@ -164,11 +164,17 @@ fn a_queue_spreads_over_two_links_side_by_side() {
 
 #[test]
 fn one_who_meets_a_stream_on_a_link_gets_a_turn() {
-    let mut simulation = start(&format!(
-        "{CHASM}{BRIDGE}[[group]]\npositions = [[28, 3]]\ndelay = 8\nexits = [{{ min = [11, 0], max = [13, 20] }}]\n[[group]]\ncount = 150\n{EASTWARD}"
-    ));
-    let times = arrival_times(&mut simulation, 300.0);
-    assert!(times[0] < 0.6 * times.iter().copied().fold(0.0, f64::max), "{}", times[0]);
+    for seed in 0..10 {
+        let mut simulation = start(&format!(
+            "seed = {seed}\n{CHASM}{BRIDGE}[[group]]\npositions = [[28, 3]]\ndelay = 8\nexits = [{{ min = [11, 0], max = [13, 20] }}]\n[[group]]\ncount = 150\n{EASTWARD}"
+        ));
+        let times = arrival_times(&mut simulation, 300.0);
+        assert!(
+            times[0] < 0.6 * times.iter().copied().fold(0.0, f64::max),
+            "seed {seed}: {}",
+            times[0]
+        );
+    }
 }
 
 #[test]

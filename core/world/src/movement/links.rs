@@ -16,6 +16,8 @@ use crate::{Event, Queuing};
 
 /// Seconds for which people go on at one end while others wait at the far one.
 const TURN: f32 = 8.0;
+/// Seconds after such a turn for which the link is kept for them. Whoever came off it last has pushed them aside.
+const HANDOVER: f32 = 1.5;
 
 /// One character's way along a link.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -30,13 +32,20 @@ pub(crate) struct LinkRide {
     turn: f32,
     /// Whether anyone waits at the far end.
     is_awaited: bool,
+    /// Once it has come off at the end of a turn, the seconds for which its end stays shut.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    handover: Option<f32>,
 }
 
 impl LinkRide {
-    /// The news of its end, unless its character has gone.
+    /// The news of its end, unless that has been told or its character has gone.
     pub fn left(&self, crowd: &Crowd) -> Option<Event> {
-        crowd.slots.find(self.character).ok()?;
-        Some(Event::LinkLeft { character: self.character, link: self.end / 2 })
+        let is_news = self.handover.is_none() && crowd.slots.find(self.character).is_ok();
+        is_news.then_some(Event::LinkLeft { character: self.character, link: self.end / 2 })
+    }
+
+    fn ends_turn(&self) -> bool {
+        self.is_awaited && self.turn > TURN
     }
 
     /// Whether a snapshot could have held it.
@@ -44,6 +53,7 @@ impl LinkRide {
         mesh.is_some_and(|mesh| (self.end as usize) < mesh.links.ends())
             && self.start.abs().cmple(Vec3::splat(teem_table::limits::EXTENT)).all()
             && (0.0..=1.0).contains(&self.share)
+            && self.handover.is_none_or(|seconds| seconds <= HANDOVER)
     }
 }
 
@@ -89,6 +99,11 @@ impl Riding<'_> {
         taken.clear();
         taken.resize(mesh.links.ends(), false);
         rides.retain_mut(|ride| {
+            if let Some(seconds) = &mut ride.handover {
+                *seconds -= dt;
+                taken[ride.end as usize] = true;
+                return *seconds > 0.0;
+            }
             let Ok(location) = self.crowd.slots.find(ride.character) else { return false };
             let (table, row) = self.crowd.at_mut(location);
             if table.link_of(row) == Some(ride.end) && carry(mesh, table, row, ride, dt, escape) {
@@ -98,7 +113,7 @@ impl Riding<'_> {
                 ride.turn += dt;
                 ride.is_awaited |=
                     boarding.binary_search_by_key(&(ride.end ^ 1), |own| own.1).is_ok();
-                taken[ride.end as usize] |= is_close || ride.is_awaited && ride.turn > TURN;
+                taken[ride.end as usize] |= is_close || ride.ends_turn();
                 taken[ride.end as usize ^ 1] = true;
                 return true;
             }
@@ -106,7 +121,9 @@ impl Riding<'_> {
                 Player::new(self.crowd, self.animation, self.events, location).stop_endless(action);
             }
             self.events.reported.extend(ride.left(self.crowd));
-            false
+            ride.handover = ride.ends_turn().then_some(HANDOVER);
+            taken[ride.end as usize] |= ride.ends_turn();
+            ride.ends_turn()
         });
         for (character, end) in boarding.drain(..) {
             let Ok(location) = self.crowd.slots.find(character) else { continue };
@@ -119,7 +136,15 @@ impl Riding<'_> {
             let (table, row) = self.crowd.at_mut(location);
             let turn = rides.iter().rfind(|ride| ride.end == end).map_or(0.0, |ride| ride.turn);
             let start = table.bodies.get(row).position.into();
-            rides.push(LinkRide { character, end, start, share: 0.0, turn, is_awaited: false });
+            rides.push(LinkRide {
+                character,
+                end,
+                start,
+                share: 0.0,
+                turn,
+                is_awaited: false,
+                handover: None,
+            });
             if let Drive::Steered(SteeredColumns { steering, journeys, .. }) = &mut table.drive {
                 journeys.edit(row, |journey| {
                     journey.link = end;
