@@ -16,6 +16,8 @@ use crate::level::{Place, Walkable};
 /// One who has stayed within this many metres for about this many seconds steps aside at random.
 const RUT_RADIUS: f32 = 0.15;
 const RUT_TIME: f32 = 4.0;
+/// For one who is very slow, that radius is no more than it would walk in this many seconds.
+const RUT_WALK: f32 = 1.0;
 /// One who has walked this many metres without getting this many from a point is going in circles.
 const CIRCUIT_LENGTH: f32 = 15.0;
 const CIRCUIT_RADIUS: f32 = 1.5;
@@ -88,10 +90,10 @@ impl Journey {
     ) -> bool {
         let [x, z, seconds] = self.rut;
         let pace = steering.free_speed();
+        let radius = RUT_RADIUS.min(pace * RUT_WALK);
         let tries = steering.aim_kind == aim::POINT
-            && pace * RUT_TIME > 4.0 * RUT_RADIUS
             && from.point.distance(steering.aim.into()) + steering.run_out > RUT_RADIUS;
-        self.rut = if tries && from.point.distance(Vec2::new(x, z)) < RUT_RADIUS {
+        self.rut = if tries && from.point.distance(Vec2::new(x, z)) < radius {
             [x, z, seconds + INTERVAL]
         } else {
             [from.point.x, from.point.y, 0.0]

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use teem_navigation::avoid::IMMOVABLE;
+use teem_navigation::avoid::HULL_PRIORITY;
 use teem_navigation::level::geometry::Polygon;
 use teem_navigation::level::{Barrier, NONE, Numbering, add_barriers};
 use teem_navigation::motion::journey::{Journey, mode};
@@ -135,7 +135,7 @@ pub(crate) fn is_plausible_steering(steering: &Steering) -> bool {
         && SPEEDS.contains(&speed)
         && (0.0..=LARGEST_NUMBER as f32).contains(&(speed * pace * footing))
         && PRIORITIES.contains(&priority)
-        && (0.0..IMMOVABLE).contains(&steering.claimed_priority)
+        && (0.0..=HULL_PRIORITY).contains(&steering.claimed_priority)
         && are_moderate(&[&steering.aim, &course, &carry, &[pace, footing, stall]])
 }
 
