@@ -9,7 +9,7 @@ use teem::{
     BarrierId, Command, Event, Goal, Handle, Overrides, PathSettings, Scenario, Simulation,
 };
 
-use crate::{pass_time, timed};
+use crate::{is_named, pass_time, timed};
 
 /// One in so many has its way compared with the shortest.
 const SAMPLE: usize = 200;
@@ -163,7 +163,6 @@ fn journeys() {
 }
 
 pub fn bench() {
-    let is_named = |name: &str| std::env::args().any(|argument| argument == name);
     if is_named("city-start") {
         start("city", people() / 10);
         start("city", people());

@@ -10,6 +10,7 @@ mod item;
 mod level;
 mod machine;
 mod matcher;
+mod passages;
 mod pose;
 mod replication;
 mod script;
@@ -45,6 +46,11 @@ fn one_thread() -> WorldSettings {
 /// How long these passes of the last step took.
 fn pass_time(world: &World, names: &[&str]) -> Duration {
     world.pass_times().filter(|pass| names.contains(&pass.0)).map(|pass| pass.1).sum()
+}
+
+/// Whether the command line asks for one of the long studies.
+fn is_named(name: &str) -> bool {
+    std::env::args().any(|argument| argument == name)
 }
 
 fn timed(pass: impl FnOnce()) -> Duration {
@@ -121,5 +127,6 @@ fn main() {
     script::bench(&mut criterion);
     level::bench(&mut criterion);
     city::bench();
+    passages::bench();
     criterion.final_summary();
 }

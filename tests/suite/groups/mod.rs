@@ -1,5 +1,6 @@
 //! Directing a crowd: formations, companions, queues, seats, taking control, and targets.
 
+mod carts;
 mod companions;
 mod control;
 mod formations;

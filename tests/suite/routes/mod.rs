@@ -6,6 +6,7 @@ mod city;
 mod gaps;
 mod ground;
 mod links;
+mod meeting;
 mod neighbours;
 mod passages;
 mod random;

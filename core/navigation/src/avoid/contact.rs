@@ -15,7 +15,7 @@ const PLACED: f32 = 0.85;
 /// The share of the speed of two who go the same way that the one behind counts on the other keeping.
 const TRUST: f32 = 0.6;
 /// The stall from which an agent counts as stuck.
-const STUCK: f32 = 0.7;
+pub const STUCK: f32 = 0.7;
 /// Metres between bodies within which one makes room for another that is stuck.
 pub(crate) const RETREAT_GAP: f32 = 0.2;
 /// Metres per second at which it wants to, over what it takes to cancel its own walk. With less, two streams are slow to pass in

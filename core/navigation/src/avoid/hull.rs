@@ -114,6 +114,11 @@ impl Obstacle {
         (distance - self.hull.rounding, self.outward(way * local.signum()))
     }
 
+    /// Metres from its middle to either side.
+    pub fn half_width(&self) -> f32 {
+        self.hull.half_size().x
+    }
+
     /// The corners of the box round it.
     pub fn corners(&self) -> [Vec2; 4] {
         let half = self.hull.half_size();
@@ -125,6 +130,12 @@ impl Obstacle {
         let local = self.inward(point - self.centre);
         let half = self.hull.half_size() + radius;
         (local.x.abs() < half.x && local.y > 0.0).then_some(local.y - half.y)
+    }
+
+    /// The same for another hull.
+    pub fn room_before_hull(&self, other: &Self) -> Option<f32> {
+        let points = other.corners().into_iter().chain([other.centre]);
+        points.filter_map(|point| self.room_before(point, 0.0)).reduce(f32::min)
     }
 
     /// The velocity that a body should want in place of `wanted`, which it means to keep for `seconds`, so as to pass this.
@@ -164,6 +175,24 @@ impl Obstacle {
         // The least change that takes it along that line, but no slower than it meant to go, or it would stop at a broad side.
         let speed = closing.dot(along).max(wanted.length().min(closing.length()));
         self.outward(own + along * speed).clamp_length_max(wanted.length().max(DODGE))
+    }
+
+    /// Metres that it reaches from its middle along a unit axis.
+    fn extent(&self, axis: Vec2) -> f32 {
+        self.inward(axis).abs().dot(self.hull.core) + self.hull.rounding
+    }
+
+    /// At least how many metres lie between it and another, which are negative if they overlap, and the direction to that.
+    pub fn gap_to(&self, other: &Self) -> (f32, Vec2) {
+        let offset = other.centre - self.centre;
+        let along = |axis: Vec2| {
+            let apart = offset.dot(axis);
+            (apart.abs() - self.extent(axis) - other.extent(axis), axis * apart.signum())
+        };
+        let sides = [self.ahead, self.ahead.perp(), other.ahead, other.ahead.perp()].map(along);
+        let wider =
+            |best: (f32, Vec2), next: (f32, Vec2)| if next.0 > best.0 { next } else { best };
+        sides.into_iter().fold(along(offset.normalize_or(self.ahead)), wider)
     }
 
     /// As much of a velocity as keeps a body out of it, in a step of `dt` seconds.

@@ -29,6 +29,7 @@ mod walls;
 
 use bytemuck::{Pod, Zeroable};
 pub(crate) use contact::RETREAT_GAP;
+pub use contact::STUCK;
 use glam::Vec2;
 pub use grid::Grid;
 pub use hull::{Hull, Obstacle};

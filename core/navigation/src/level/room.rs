@@ -73,6 +73,13 @@ impl Walkable<'_> {
         if is_cornered { from } else { self.advance(from, from.point + way) }
     }
 
+    /// Whether the walls to the left and right of a unit heading are less than `width` apart.
+    pub fn is_narrower(&self, from: Place, heading: Vec2, width: f32) -> bool {
+        let across = heading.perp() * width;
+        let share = |way: Vec2| self.sweep(from, from.point + way, Girth::POINT, SIGHT).share;
+        share(across) + share(-across) < 1.0
+    }
+
     /// Whether a body can walk straight to a point that is at this height, or to within `slack` metres of it.
     pub fn is_in_line(&self, from: Place, to: glam::Vec3, radius: f32, slack: f32) -> bool {
         let point = Vec2::new(to.x, to.z);

@@ -84,16 +84,9 @@ fn find_opponent(ground: &Walkable, others: Others, number: usize) -> Option<usi
     others.index.bodies_near(from.point, own.radius + RETREAT_GAP, visit);
     let ((_, opponent), there) = nearest?;
     let width = NARROW * 2.0 * (own.radius + others.agents[opponent].radius);
-    let is_narrow = is_narrower(ground, from, heading(number), width)
-        || is_narrower(ground, there, heading(opponent), width);
+    let is_narrow = ground.is_narrower(from, heading(number), width)
+        || ground.is_narrower(there, heading(opponent), width);
     is_narrow.then_some(opponent)
-}
-
-/// Whether the walls to the left and right of a heading are less than `width` apart.
-fn is_narrower(ground: &Walkable, from: Place, heading: Vec2, width: f32) -> bool {
-    let across = heading.perp() * width;
-    let share = |way: Vec2| ground.sweep(from, from.point + way, Girth::POINT, SIGHT).share;
-    share(across) + share(-across) < 1.0
 }
 
 #[cfg(test)]

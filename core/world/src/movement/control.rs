@@ -11,6 +11,7 @@ use teem_simd::maths::{atan2, wrap_angle};
 use teem_table::error::{Error, require};
 use teem_table::{Handle, Location, Sparse};
 
+use super::hulls::Reversing;
 use super::{Neighbourhood, mesh_of, stand};
 use crate::World;
 use crate::crowd::Crowd;
@@ -32,7 +33,7 @@ pub(crate) enum Driving {
     To(Vec3),
 }
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Control {
     pub facing: Option<f32>,
@@ -43,6 +44,8 @@ pub(crate) struct Control {
     pub push: Vec2,
     /// The heading that it had then, which it keeps until the push is over.
     pub staggers: Option<f32>,
+    #[serde(skip_serializing_if = "Reversing::is_unused")]
+    pub reversing: Reversing,
 }
 
 impl Control {
@@ -92,7 +95,8 @@ impl Controls {
             };
             let angles = [control.facing, control.staggers].map(Option::unwrap_or_default);
             let is_sound = are_moderate(&[&driven.to_array(), &control.push.to_array(), &angles])
-                && control.hull.is_none_or(|hull| hull.check().is_ok());
+                && control.hull.is_none_or(|hull| hull.check().is_ok())
+                && control.reversing.is_plausible();
             require(is_sound && crowd.slots.find(handle).is_ok(), "controls")?;
             *controls.all.get_or_default(handle) = control;
         }
@@ -282,7 +286,9 @@ impl World {
     }
 
     pub(crate) fn set_hull(&mut self, location: Location, hull: Option<Hull>) {
-        self.control(location).hull = hull;
+        let control = self.control(location);
+        control.hull = hull;
+        control.reversing = Reversing::default();
         if let Some(hull) = hull {
             let (table, row) = self.crowd.at_mut(location);
             table.bodies.edit(row, |body| body.radius = hull.radius());

@@ -7,6 +7,7 @@ use teem_navigation::{Terrain, avoid};
 use teem_table::workers::Workers;
 use teem_table::{Handle, Reader, Turns};
 
+use super::hulls::turn_hulls;
 use super::{MovementState, Neighbourhood};
 use crate::Event;
 use crate::crowd::Crowd;
@@ -101,7 +102,13 @@ impl Moving<'_> {
         if dt == 0.0 {
             return;
         }
-        controls.steer_round_hulls(self.crowd, self.neighbourhood, settings.response + dt);
+        controls.steer_round_hulls(
+            self.crowd,
+            self.neighbourhood,
+            mesh,
+            settings.response + dt,
+            dt,
+        );
         controls.push(self.crowd, self.neighbourhood);
         let Neighbourhood { index, agents, intents, barred, stirring, schedule, detail, .. } =
             &mut *self.neighbourhood;
@@ -111,7 +118,13 @@ impl Moving<'_> {
         let crowd = avoid::kernel::Crowd { agents, intents, stirring };
         avoid::kernel::update(workers, (index, schedule), walls, settings, dt, crowd);
         controls.overrule(self.crowd, self.neighbourhood);
-        controls.keep_out_of_hulls(self.crowd, self.neighbourhood, settings.response + dt, dt);
+        controls.keep_out_of_hulls(
+            self.crowd,
+            self.neighbourhood,
+            mesh,
+            settings.response + dt,
+            dt,
+        );
     }
 
     /// Writes what the game has imposed, over what steering has done.
@@ -174,6 +187,7 @@ impl Moving<'_> {
                 }
             }
         }
+        turn_hulls(self.crowd, self.neighbourhood);
         self.neighbourhood.stirring.settle();
     }
 }

@@ -2,10 +2,17 @@
 //!
 //! To avoidance a hull is only the largest circle inside it. These passes come before and after that, and see its whole outline.
 
-use glam::{Vec2, Vec3, Vec3Swizzles};
+mod locks;
+mod placed;
+mod reversing;
+
+use glam::Vec2;
+use locks::turn_people_back;
+pub(crate) use placed::Placed;
+pub(crate) use reversing::Reversing;
 use teem_navigation::Hull;
-use teem_navigation::avoid::{IMMOVABLE, Obstacle};
-use teem_navigation::level::BODY_HEIGHT;
+use teem_navigation::avoid::{IMMOVABLE, Index, Obstacle};
+use teem_navigation::level::{BODY_HEIGHT, Mesh};
 use teem_navigation::motion::aim;
 use teem_simd::maths::{atan2, sin_cos, wrap_angle};
 
@@ -19,89 +26,42 @@ const REACH: f32 = 1.5;
 /// The metres that a hull keeps clear ahead, and the seconds of driving besides.
 const CLEAR_METRES: f32 = 0.8;
 const CLEAR_SECONDS: f32 = 1.0;
+/// A hull closes on another no faster than would take it there in this many seconds.
+const STOPPING: f32 = 0.5;
+/// The share of its radius by which one that reverses may scrape another.
+const REVERSING_GIVE: f32 = 0.25;
 /// Radians from its heading at which a hull makes for its aim, which keeps it from spinning on the spot.
 const LOCK: f32 = 0.3;
 /// Metres per second that a hull gains in a second, and loses unless something is in its way.
 const ACCELERATION: f32 = 2.5;
 const BRAKING: f32 = 7.0;
-/// Metres per second below which a tight curve slows it no further.
+/// Metres per second below which a tight curve slows it no further, and below which it turns more slowly.
 const SLOWEST_CURVE: f32 = 0.3;
-/// The cosine beyond which two hulls come at each other.
-const ONCOMING: f32 = -0.7;
-
-/// Scratch: a hull in this step.
-#[derive(Clone, Copy)]
-pub(crate) struct Placed {
-    number: usize,
-    obstacle: Obstacle,
-    height: f32,
-    radius: f32,
-    /// Half its length.
-    reach: f32,
-    is_steered: bool,
-    /// Whether it has nowhere to go, so that there is no use in waiting behind it.
-    is_parked: bool,
-    /// For one that is steered, the velocity that it makes for.
-    wanted: Vec2,
-}
 
 impl Controls {
-    fn place_hulls(&self, crowd: &Crowd, neighbourhood: &mut Neighbourhood) {
-        neighbourhood.hulls.clear();
-        for (handle, control) in self.all.entries() {
-            let Some((hull, location)) = control.hull.zip(crowd.slots.find(*handle).ok()) else {
-                continue;
-            };
-            let (table, row) = crowd.at(location);
-            let number = neighbourhood.number(location);
-            let body = table.bodies.get(row);
-            let steering =
-                table.steering().map(|steering| steering.get(row)).filter(|own| own.delay == 0.0);
-            let velocity = Vec3::from(body.velocity).xz();
-            if table.standings.get(row).ghost == 0 {
-                neighbourhood.hulls.push(Placed {
-                    number,
-                    obstacle: Obstacle::new(
-                        hull,
-                        Vec3::from(body.position).xz(),
-                        body.heading,
-                        velocity,
-                    ),
-                    height: body.position[1],
-                    radius: body.radius,
-                    reach: hull.outer_radius(),
-                    is_steered: steering.is_some(),
-                    wanted: Vec2::ZERO,
-                    is_parked: steering.is_some_and(|own| own.aim_kind == aim::NOTHING),
-                });
-            }
-        }
-        neighbourhood.hulls.sort_unstable_by_key(|placed| placed.number);
-    }
-
     /// Reads the index. Turns what people want round the hulls, and what hulls want to what they can do.
     /// `response` is the seconds in which a velocity follows what is wanted.
     pub fn steer_round_hulls(
-        &self,
+        &mut self,
         crowd: &Crowd,
         neighbourhood: &mut Neighbourhood,
+        mesh: Option<&Mesh>,
         response: f32,
+        dt: f32,
     ) {
-        self.place_hulls(crowd, neighbourhood);
+        self.place_hulls(crowd, neighbourhood, dt);
+        if let Some(mesh) = mesh {
+            turn_people_back(neighbourhood, mesh);
+        }
         let Neighbourhood { hulls, index, intents, stirring, .. } = neighbourhood;
-        let longest = hulls.iter().fold(0.0_f32, |longest, placed| longest.max(placed.reach));
-        let hull_of = |number: usize| {
-            hulls.binary_search_by_key(&number, |own| own.number).ok().map(|at| &hulls[at])
-        };
+        let longest = longest_reach(hulls);
         for placed in &*hulls {
-            let mut wanted = Vec2::from(intents[placed.number].wanted);
+            let mut wanted = placed.wanted;
             let mut coming = placed.obstacle;
             if placed.is_steered {
                 coming.velocity = coming.ahead * wanted.length();
             }
             let mut room = f32::MAX;
-            let to_aim = seconds_to_go(crowd, placed.number, coming.centre, wanted).min(1e6)
-                * wanted.length();
             // It starts to turn as its front comes near, not its middle.
             let front = coming.centre + coming.ahead * (placed.reach - placed.radius);
             index.in_box(coming.surroundings(RANGE + longest), |number, agent, height| {
@@ -109,18 +69,21 @@ impl Controls {
                     return;
                 }
                 let point = Vec2::from(agent.position);
-                let ahead = match hull_of(number) {
-                    Some(other)
-                        if other.is_parked || other.obstacle.ahead.dot(coming.ahead) < ONCOMING =>
-                    {
-                        wanted = other.obstacle.way_round(front, placed.radius, wanted, f32::MAX);
-                        None
+                let ahead = match Placed::find(hulls, number) {
+                    Some(other) if placed.goes_round(other) => {
+                        if mesh.is_none_or(|mesh| placed.has_room_to_pass(mesh, other)) {
+                            wanted =
+                                other.obstacle.way_round(front, placed.radius, wanted, f32::MAX);
+                            None
+                        } else if placed.precedence.is_reversing {
+                            None
+                        } else {
+                            // To swerve would only wedge it across the passage.
+                            coming.room_before_hull(&other.obstacle)
+                        }
                     }
                     Some(other) => {
-                        let points = other.obstacle.corners().into_iter().chain([point]);
-                        let room = points
-                            .filter_map(|point| coming.room_before(point, 0.0))
-                            .reduce(f32::min);
+                        let room = coming.room_before_hull(&other.obstacle);
                         // Of two that have each got in the other's way, one must go on.
                         let is_before = |own| other.obstacle.room_before(own, 0.0).is_some();
                         let gives_way = other.number < placed.number
@@ -151,12 +114,17 @@ impl Controls {
             });
             if placed.is_steered {
                 intents[placed.number].wanted =
-                    drivable(wanted, &placed.obstacle, room, to_aim, response).into();
+                    drivable(wanted, &placed.obstacle, room, placed.to_aim, response).into();
             }
         }
         for placed in hulls {
             placed.wanted = intents[placed.number].wanted.into();
+            let turn = turn_to(&placed.obstacle, placed.wanted) * (dt / response);
+            // It does not spin while it stands.
+            let pace = (placed.wanted.length() / SLOWEST_CURVE).min(1.0);
+            placed.turn = turn * pace;
         }
+        self.break_locks(neighbourhood, longest);
     }
 }
 
@@ -169,16 +137,24 @@ fn seconds_to_go(crowd: &Crowd, number: usize, point: Vec2, wanted: Vec2) -> f32
     aim.map_or(f32::MAX, |aim| point.distance(aim.into()) / wanted.length().max(0.01))
 }
 
+/// Radians from the way that a hull travels to a velocity.
+fn turn_to(hull: &Obstacle, velocity: Vec2) -> f32 {
+    if velocity == Vec2::ZERO {
+        return 0.0;
+    }
+    atan2(velocity.perp_dot(hull.ahead), velocity.dot(hull.ahead))
+}
+
 /// The nearest to a wanted velocity that a hull can take, with so many metres clear ahead, and to its aim.
 fn drivable(wanted: Vec2, hull: &Obstacle, room: f32, to_aim: f32, response: f32) -> Vec2 {
     let heading = atan2(hull.ahead.x, hull.ahead.y);
-    let turn =
-        if wanted == Vec2::ZERO { 0.0 } else { wrap_angle(atan2(wanted.x, wanted.y) - heading) };
+    let turn = turn_to(hull, wanted);
     let now = hull.velocity.dot(hull.ahead).max(0.0);
     // Any faster, and its aim would be inside the circle that it can turn in.
     let curving = 0.25 * LOCK / response * to_aim / turn.abs().clamp(0.01, 1.0);
-    let speed = (wanted.length() / (1.0 + 2.0 * (turn.abs() - LOCK).max(0.0)))
-        .min(curving.max(SLOWEST_CURVE))
+    let turning = wanted.length() / (1.0 + 2.0 * (turn.abs() - LOCK).max(0.0));
+    let speed = (turning.min(curving).max(SLOWEST_CURVE))
+        .min(wanted.length())
         .clamp(now - BRAKING * response, now + ACCELERATION * response);
     let allowed = ((room - CLEAR_METRES) / CLEAR_SECONDS).max(0.0);
     Vec2::from(sin_cos(heading + turn.clamp(-LOCK, LOCK))) * speed.min(allowed)
@@ -190,6 +166,7 @@ impl Controls {
         &self,
         crowd: &Crowd,
         neighbourhood: &mut Neighbourhood,
+        mesh: Option<&Mesh>,
         response: f32,
         dt: f32,
     ) {
@@ -222,6 +199,91 @@ impl Controls {
                         .into();
                 }
             });
+        }
+        let longest = longest_reach(hulls);
+        for at in 0..hulls.len() {
+            let placed = &hulls[at];
+            if !placed.is_steered {
+                continue;
+            }
+            let mut velocity = Vec2::from(agents[placed.number].velocity);
+            if let Some(mesh) = mesh {
+                velocity = placed.along_walls(mesh, velocity, dt);
+            }
+            let share = placed.share_before_hulls(hulls, index, longest, velocity, dt);
+            agents[placed.number].velocity = (velocity * share).into();
+            if placed.turns_into_hull(hulls, index, longest) {
+                hulls[at].turn = 0.0;
+            }
+        }
+    }
+}
+
+/// The most metres that any hull reaches from its middle.
+fn longest_reach(hulls: &[Placed]) -> f32 {
+    hulls.iter().fold(0.0, |longest, placed| placed.reach.max(longest))
+}
+
+impl Placed {
+    /// Metres by which it may overlap another. With none, it could not back out from where it has wedged itself.
+    fn give(&self) -> f32 {
+        if self.precedence.is_reversing { REVERSING_GIVE * self.radius } else { 0.0 }
+    }
+
+    /// As much of a velocity as leads into no wall. Avoidance saw to that, but has been overruled.
+    fn along_walls(&self, mesh: &Mesh, velocity: Vec2, dt: f32) -> Vec2 {
+        let from = self.middle();
+        let to = from.point + velocity * dt;
+        let reached =
+            mesh.walkable_for(self.groups, from.triangle).slide(from, to, self.radius).point;
+        if reached == to { velocity } else { (reached - from.point) / dt }
+    }
+
+    /// The share of a velocity at which it drives into no other hull. Steering round one may have failed for want of room.
+    fn share_before_hulls(
+        &self,
+        hulls: &[Self],
+        index: &Index,
+        longest: f32,
+        velocity: Vec2,
+        dt: f32,
+    ) -> f32 {
+        // Each of two may close half of their gap in a step.
+        let seconds = STOPPING.max(2.0 * dt);
+        let range = longest + velocity.length() * seconds;
+        let mut share = 1.0_f32;
+        self.visit_others(hulls, index, range, |other| {
+            let (gap, towards) = self.obstacle.gap_to(&other.obstacle);
+            let closing = velocity.dot(towards);
+            if closing > 0.0 {
+                share = share.min((gap + self.give()).max(0.0) / seconds / closing);
+            }
+        });
+        share
+    }
+
+    fn turns_into_hull(&self, hulls: &[Self], index: &Index, longest: f32) -> bool {
+        let mut turned = self.obstacle;
+        let (sine, cosine) = sin_cos(self.turn);
+        turned.ahead = turned.ahead * cosine - turned.ahead.perp() * sine;
+        let mut hits = false;
+        self.visit_others(hulls, index, longest, |other| {
+            let [before, after] = [self.obstacle, turned].map(|own| own.gap_to(&other.obstacle).0);
+            hits |= after < before.min(-self.give());
+        });
+        hits
+    }
+}
+
+/// Writes the headings of steered hulls. A walker's follows its velocity, but a hull that scrapes along a wall must still
+/// turn, and one that reverses must not.
+pub(super) fn turn_hulls(crowd: &mut Crowd, neighbourhood: &Neighbourhood) {
+    for placed in neighbourhood.hulls.iter().filter(|placed| placed.is_steered) {
+        let (table, row) = crowd.at_mut(placed.location);
+        let heading = wrap_angle(placed.heading + placed.turn);
+        // An edit would wake one that sleeps.
+        if table.bodies.get(row).heading != heading {
+            table.bodies.edit(row, |body| body.heading = heading);
         }
     }
 }
