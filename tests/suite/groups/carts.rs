@@ -117,3 +117,16 @@ fn four_streams_of_cars_get_across_an_open_square() {
         reversed(start(&format!("seed = {seed}\n{}", streams.concat())), 200.0);
     }
 }
+
+#[test]
+fn a_car_gets_round_one_that_is_parked_at_any_angle() {
+    for heading in [0, 45, 90, 135] {
+        for ahead in [6, 10, 20] {
+            let parked =
+                format!("[[group]]\npositions = [[{ahead}, 0]]\nheading = {heading}\n{CAR}");
+            let mut simulation = start(&(cars("[[0, 0]]", 35.0, "heading = 90") + &parked));
+            run(&mut simulation, 1200);
+            assert_eq!(places(&simulation), [Vec2::new(ahead as f32, 0.0)], "{heading}°");
+        }
+    }
+}

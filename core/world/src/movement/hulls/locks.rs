@@ -12,6 +12,8 @@ use crate::movement::{Controls, Neighbourhood};
 const TOUCHING: f32 = 0.1;
 /// Metres before a hull within which people back away, if they cannot step aside.
 const WARNING_METRES: f32 = 2.0;
+/// Metres per second at which they do, at least.
+const SLOWEST_BACKING: f32 = 0.5;
 /// The cosine beyond which someone is going a hull's way already, or against it.
 const SAME_WAY: f32 = 0.5;
 /// The most hulls in a ring, of which each waits for the next, that is looked for.
@@ -122,7 +124,7 @@ pub(super) fn turn_people_back(neighbourhood: &mut Neighbourhood, mesh: &Mesh) {
                 meets_people = true;
                 if !placed.defers {
                     let away = (place.point - hull.centre).normalize_or_zero();
-                    let speed = own.length().max(placed.wanted.length());
+                    let speed = own.length().max(SLOWEST_BACKING);
                     intent.wanted = ((away + direction).normalize_or_zero() * speed).into();
                     stirring.rouse(number);
                 }
@@ -166,6 +168,12 @@ impl Controls {
                     gives_way |= placed.precedence < other.precedence;
                     insists |= other.precedence.cornered == 0.0;
                 }
+            });
+            // It has cut too close to one that will not move, and needs a run at it.
+            placed.visit_others(hulls, index, TOUCHING + longest, |other| {
+                gives_way |= (other.is_parked || !other.is_steered)
+                    && !placed.precedence.is_reversing
+                    && placed.room_if_blocked(other) == Some(0.0);
             });
             let reversing = &mut self.all.value_mut(placed.entry).reversing;
             if gives_way {

@@ -2,6 +2,7 @@
 //!
 //! To avoidance a hull is only the largest circle inside it. These passes come before and after that, and see its whole outline.
 
+mod contact;
 mod locks;
 mod placed;
 mod reversing;
@@ -11,7 +12,7 @@ use locks::turn_people_back;
 pub(crate) use placed::Placed;
 pub(crate) use reversing::Reversing;
 use teem_navigation::Hull;
-use teem_navigation::avoid::{IMMOVABLE, Index, Obstacle};
+use teem_navigation::avoid::{IMMOVABLE, Obstacle};
 use teem_navigation::level::{BODY_HEIGHT, Mesh};
 use teem_navigation::motion::aim;
 use teem_simd::maths::{atan2, sin_cos, wrap_angle};
@@ -20,16 +21,11 @@ use super::control::Controls;
 use super::{Neighbourhood, row_of};
 use crate::crowd::Crowd;
 
-/// Metres from a hull within which people look out for it, and are kept out of it.
+/// Metres from a hull within which people look out for it.
 const RANGE: f32 = 4.0;
-const REACH: f32 = 1.5;
 /// The metres that a hull keeps clear ahead, and the seconds of driving besides.
 const CLEAR_METRES: f32 = 0.8;
 const CLEAR_SECONDS: f32 = 1.0;
-/// A hull closes on another no faster than would take it there in this many seconds.
-const STOPPING: f32 = 0.5;
-/// The share of its radius by which one that reverses may scrape another.
-const REVERSING_GIVE: f32 = 0.25;
 /// Radians from its heading at which a hull makes for its aim, which keeps it from spinning on the spot.
 const LOCK: f32 = 0.3;
 /// Metres per second that a hull gains in a second, and loses unless something is in its way.
@@ -160,119 +156,9 @@ fn drivable(wanted: Vec2, hull: &Obstacle, room: f32, to_aim: f32, response: f32
     Vec2::from(sin_cos(heading + turn.clamp(-LOCK, LOCK))) * speed.min(allowed)
 }
 
-impl Controls {
-    /// Reads the velocities that avoidance has chosen, or the game, and takes from them whatever would lead into a hull.
-    pub fn keep_out_of_hulls(
-        &self,
-        crowd: &Crowd,
-        neighbourhood: &mut Neighbourhood,
-        mesh: Option<&Mesh>,
-        response: f32,
-        dt: f32,
-    ) {
-        let Neighbourhood { hulls, index, agents, stirring, .. } = neighbourhood;
-        // Avoidance would have them sidestep, which swings their ends through people.
-        for Placed { number, obstacle, wanted, .. } in
-            hulls.iter().filter(|placed| placed.is_steered)
-        {
-            agents[*number].velocity =
-                (obstacle.velocity + (*wanted - obstacle.velocity) * (dt / response)).into();
-        }
-        let is_impelled = |number| {
-            let control = row_of(&crowd.tables, number)
-                .and_then(|(table, row)| self.all.get(table.handles[row]));
-            control.is_some_and(|control| control.driving.is_some() || control.push != Vec2::ZERO)
-        };
-        for placed in &*hulls {
-            let mut obstacle = placed.obstacle;
-            if placed.is_steered {
-                obstacle.velocity = agents[placed.number].velocity.into();
-            }
-            index.in_box(obstacle.surroundings(REACH), |number, agent, height| {
-                let is_near =
-                    number != placed.number && (height - placed.height).abs() < BODY_HEIGHT;
-                if is_near && (agent.priority < IMMOVABLE || is_impelled(number)) {
-                    stirring.rouse(number);
-                    let velocity = &mut agents[number].velocity;
-                    *velocity = obstacle
-                        .keep_out(agent.position.into(), agent.radius, (*velocity).into(), dt)
-                        .into();
-                }
-            });
-        }
-        let longest = longest_reach(hulls);
-        for at in 0..hulls.len() {
-            let placed = &hulls[at];
-            if !placed.is_steered {
-                continue;
-            }
-            let mut velocity = Vec2::from(agents[placed.number].velocity);
-            if let Some(mesh) = mesh {
-                velocity = placed.along_walls(mesh, velocity, dt);
-            }
-            let share = placed.share_before_hulls(hulls, index, longest, velocity, dt);
-            agents[placed.number].velocity = (velocity * share).into();
-            if placed.turns_into_hull(hulls, index, longest) {
-                hulls[at].turn = 0.0;
-            }
-        }
-    }
-}
-
 /// The most metres that any hull reaches from its middle.
 fn longest_reach(hulls: &[Placed]) -> f32 {
     hulls.iter().fold(0.0, |longest, placed| placed.reach.max(longest))
-}
-
-impl Placed {
-    /// Metres by which it may overlap another. With none, it could not back out from where it has wedged itself.
-    fn give(&self) -> f32 {
-        if self.precedence.is_reversing { REVERSING_GIVE * self.radius } else { 0.0 }
-    }
-
-    /// As much of a velocity as leads into no wall. Avoidance saw to that, but has been overruled.
-    fn along_walls(&self, mesh: &Mesh, velocity: Vec2, dt: f32) -> Vec2 {
-        let from = self.middle();
-        let to = from.point + velocity * dt;
-        let reached =
-            mesh.walkable_for(self.groups, from.triangle).slide(from, to, self.radius).point;
-        if reached == to { velocity } else { (reached - from.point) / dt }
-    }
-
-    /// The share of a velocity at which it drives into no other hull. Steering round one may have failed for want of room.
-    fn share_before_hulls(
-        &self,
-        hulls: &[Self],
-        index: &Index,
-        longest: f32,
-        velocity: Vec2,
-        dt: f32,
-    ) -> f32 {
-        // Each of two may close half of their gap in a step.
-        let seconds = STOPPING.max(2.0 * dt);
-        let range = longest + velocity.length() * seconds;
-        let mut share = 1.0_f32;
-        self.visit_others(hulls, index, range, |other| {
-            let (gap, towards) = self.obstacle.gap_to(&other.obstacle);
-            let closing = velocity.dot(towards);
-            if closing > 0.0 {
-                share = share.min((gap + self.give()).max(0.0) / seconds / closing);
-            }
-        });
-        share
-    }
-
-    fn turns_into_hull(&self, hulls: &[Self], index: &Index, longest: f32) -> bool {
-        let mut turned = self.obstacle;
-        let (sine, cosine) = sin_cos(self.turn);
-        turned.ahead = turned.ahead * cosine - turned.ahead.perp() * sine;
-        let mut hits = false;
-        self.visit_others(hulls, index, longest, |other| {
-            let [before, after] = [self.obstacle, turned].map(|own| own.gap_to(&other.obstacle).0);
-            hits |= after < before.min(-self.give());
-        });
-        hits
-    }
 }
 
 /// Writes the headings of steered hulls. A walker's follows its velocity, but a hull that scrapes along a wall must still
