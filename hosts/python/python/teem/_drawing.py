@@ -141,7 +141,7 @@ class Drawing:
         if thickness <= 0:
             raise ArgumentError("thickness: must be over 0")
         ground = shapely.union_all(self._areas("outline", outline))
-        walls = self._areas("solids", solids)
+        walls: list[Polygon | MultiPolygon] = [*self._areas("solids", solids)]
         for layer in self._names("lines", lines):
             for stroke in self._strokes(layer):
                 half = (stroke.width or thickness) / 2
