@@ -69,7 +69,7 @@ fn carts_get_past_other_carts_and_past_walkers() {
     for movement in [Movement::game(), Movement::pedestrian()] {
         for (parties, count) in cases {
             let seconds = longest(movement, 0..count, |seed| Meeting::random(seed, parties));
-            assert!(seconds < 400.0, "{seconds}");
+            assert!(seconds < 200.0, "{seconds}");
         }
     }
 }
