@@ -5,6 +5,7 @@ mod companions;
 mod control;
 mod formations;
 mod machines;
+mod parked;
 mod places;
 mod scenes;
 mod targets;

@@ -32,7 +32,7 @@ pub(crate) use contact::RETREAT_GAP;
 pub use contact::STUCK;
 use glam::Vec2;
 pub use grid::Grid;
-pub use hull::{Hull, Obstacle};
+pub use hull::{Hull, Obstacle, Passer};
 pub use index::{Index, Members};
 pub use leavers::{Leaver, follow_leavers};
 pub use patch::{Changes, Moved};

@@ -12,7 +12,7 @@ use teem_table::{Columns, Outbox, Row};
 
 use super::journey::INTERVAL;
 use super::{Steering, aim, cornered};
-use crate::avoid::{Agent, Index, Intent};
+use crate::avoid::{Agent, HULL_PRIORITY, Index, Intent};
 use crate::level::geometry::{box_of, side};
 use crate::level::{BODY_HEIGHT, Girth, Limits, Mesh, Place, Walkable};
 use crate::route::{LEAST_REST, SIGHT};
@@ -131,7 +131,8 @@ pub fn update(
                 let number = first + *row as usize;
                 let ground = mesh.without(*barred);
                 *turned = cornered::break_free(&ground, others, number, *rut, &mut steering);
-                if turned.is_none() {
+                // A hull cannot step aside.
+                if turned.is_none() && others.agents[number].priority < HULL_PRIORITY {
                     *turned = choose(simd, &ground, others, number, *onward, keep_right, &mut steering);
                 }
                 steering.set(block, index % LANES);

@@ -15,7 +15,7 @@ pub(crate) const LEAST_REST: f32 = 0.01;
 /// Gates that are kept behind it, in case it is pushed back.
 const KEPT: usize = 4;
 /// Triangles that one line of sight may cross.
-pub(crate) const SIGHT: usize = 64;
+pub const SIGHT: usize = 64;
 /// The share of its radius that a straight line must keep from corners.
 pub(crate) const CORNER_SHARE: f32 = 0.9;
 /// Metres beyond a body within which a point is underfoot, and gives no direction.

@@ -121,9 +121,10 @@ impl Riding<'_> {
                 Player::new(self.crowd, self.animation, self.events, location).stop_endless(action);
             }
             self.events.reported.extend(ride.left(self.crowd));
-            ride.handover = ride.ends_turn().then_some(HANDOVER);
-            taken[ride.end as usize] |= ride.ends_turn();
-            ride.ends_turn()
+            let ends_turn = ride.ends_turn();
+            ride.handover = ends_turn.then_some(HANDOVER);
+            taken[ride.end as usize] |= ends_turn;
+            ends_turn
         });
         for (character, end) in boarding.drain(..) {
             let Ok(location) = self.crowd.slots.find(character) else { continue };

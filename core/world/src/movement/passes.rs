@@ -75,11 +75,17 @@ impl Moving<'_> {
     /// Reads the index. Turns the aims of those who are slowed towards the quickest lines.
     pub(crate) fn take_detours(&mut self, workers: &Workers) {
         let Some(mesh) = mesh_of(&self.movement.level) else { return };
-        let Neighbourhood { index, agents, intents, .. } = &mut *self.neighbourhood;
+        self.movement.controls.find_who_goes_round(self.crowd, self.neighbourhood);
+        let Neighbourhood { index, agents, intents, going_round, .. } = &mut *self.neighbourhood;
         let mut first = 0;
         for table in &mut self.crowd.tables {
             let rows = table.rows();
             if let Drive::Steered(SteeredColumns { steering, hindered, .. }) = &mut table.drive {
+                for list in hindered.iter_mut() {
+                    list.retain(|own| {
+                        going_round.binary_search(&(first + own.row as usize)).is_err()
+                    });
+                }
                 let keep_right = self.movement.settings.keep_right;
                 detour::update(
                     workers,

@@ -1,13 +1,14 @@
 //! After avoidance, keeps everyone out of hulls, and hulls out of walls.
 
 use glam::Vec2;
-use teem_navigation::avoid::{IMMOVABLE, Index};
+use teem_navigation::avoid::IMMOVABLE;
 use teem_navigation::level::{BODY_HEIGHT, Mesh};
 use teem_simd::maths::sin_cos;
 
-use super::{Placed, longest_reach};
+use super::{Placed, Scene};
 use crate::crowd::Crowd;
-use crate::movement::{Controls, Neighbourhood, row_of};
+use crate::movement::control::Driving;
+use crate::movement::{Control, Controls, Neighbourhood, row_of};
 
 /// Metres from a hull within which people are kept out of it.
 const REACH: f32 = 1.5;
@@ -28,7 +29,7 @@ impl Controls {
         response: f32,
         dt: f32,
     ) {
-        let Neighbourhood { hulls, index, agents, stirring, .. } = neighbourhood;
+        let Neighbourhood { hulls, index, agents, stirring, longest_hull, .. } = neighbourhood;
         // Avoidance would have them sidestep, which swings their ends through people.
         for Placed { number, obstacle, wanted, .. } in
             hulls.iter().filter(|placed| placed.is_steered)
@@ -39,7 +40,7 @@ impl Controls {
         let is_impelled = |number| {
             let control = row_of(&crowd.tables, number)
                 .and_then(|(table, row)| self.all.get(table.handles[row]));
-            control.is_some_and(|control| control.driving.is_some() || control.push != Vec2::ZERO)
+            control.is_some_and(Control::is_impelled)
         };
         for placed in &*hulls {
             let mut obstacle = placed.obstacle;
@@ -58,31 +59,26 @@ impl Controls {
                 }
             });
         }
-        let longest = longest_reach(hulls);
         for at in 0..hulls.len() {
+            let scene = Scene { hulls, index, mesh, longest: *longest_hull };
             let placed = &hulls[at];
-            if !placed.is_steered {
-                continue;
+            let velocity = &mut agents[placed.number].velocity;
+            if placed.is_steered && *velocity != [0.0; 2] {
+                *velocity = placed.clear_velocity(scene, (*velocity).into(), dt).into();
             }
-            let mut velocity = Vec2::from(agents[placed.number].velocity);
-            let speed = velocity.length();
-            placed.visit_limits(hulls, index, longest, speed, dt, |towards, most| {
-                velocity -= towards * (velocity.dot(towards) - most).max(0.0);
-            });
-            if let Some(mesh) = mesh {
-                velocity = placed.along_walls(mesh, velocity, dt);
-            }
-            // Sliding along one thing may have led it into another.
-            placed.visit_limits(hulls, index, longest, speed, dt, |towards, most| {
-                if velocity.dot(towards) > most + CREEP {
-                    velocity *= most / velocity.dot(towards);
-                }
-            });
-            agents[placed.number].velocity = velocity.into();
-            if placed.turns_into_hull(hulls, index, longest) {
+            if placed.is_steered && placed.turn != 0.0 && placed.turns_into_hull(scene) {
                 hulls[at].turn = 0.0;
             }
         }
+    }
+}
+
+impl Control {
+    /// Whether the game moves it. A hull that the game holds still is parked, and nothing pushes that aside.
+    fn is_impelled(&self) -> bool {
+        let is_parked =
+            self.hull.is_some() && matches!(self.driving, Some(Driving::Velocity(Vec2::ZERO)));
+        self.driving.is_some() && !is_parked || self.push != Vec2::ZERO
     }
 }
 
@@ -90,6 +86,24 @@ impl Placed {
     /// Metres by which it may overlap another. With none, it could not back out from where it has wedged itself.
     fn give(&self) -> f32 {
         if self.precedence.is_reversing { REVERSING_GIVE * self.radius } else { 0.0 }
+    }
+
+    /// As much of a velocity as leads into no hull and no wall.
+    fn clear_velocity(&self, scene: Scene, mut velocity: Vec2, dt: f32) -> Vec2 {
+        let speed = velocity.length();
+        self.visit_limits(scene, speed, dt, |towards, most| {
+            velocity -= towards * (velocity.dot(towards) - most).max(0.0);
+        });
+        if let Some(mesh) = scene.mesh {
+            velocity = self.along_walls(mesh, velocity, dt);
+        }
+        // Sliding along one thing may have led it into another.
+        self.visit_limits(scene, speed, dt, |towards, most| {
+            if velocity.dot(towards) > most + CREEP {
+                velocity *= most / velocity.dot(towards);
+            }
+        });
+        velocity
     }
 
     /// As much of a velocity as leads into no wall. Avoidance saw to that, but has been overruled.
@@ -102,29 +116,21 @@ impl Placed {
     }
 
     /// Visits each hull that it is near: the direction to that, and the most metres per second that it may go that way.
-    fn visit_limits(
-        &self,
-        hulls: &[Self],
-        index: &Index,
-        longest: f32,
-        speed: f32,
-        dt: f32,
-        mut visit: impl FnMut(Vec2, f32),
-    ) {
+    fn visit_limits(&self, scene: Scene, speed: f32, dt: f32, mut visit: impl FnMut(Vec2, f32)) {
         // Each of two may close half of their gap in a step.
         let seconds = STOPPING.max(2.0 * dt);
-        self.visit_others(hulls, index, longest + speed * seconds, |other| {
+        scene.visit_near(self, speed * seconds, |other| {
             let (gap, towards) = self.obstacle.gap_to(&other.obstacle);
             visit(towards, (gap + self.give()).max(0.0) / seconds);
         });
     }
 
-    fn turns_into_hull(&self, hulls: &[Self], index: &Index, longest: f32) -> bool {
+    fn turns_into_hull(&self, scene: Scene) -> bool {
         let mut turned = self.obstacle;
         let (sine, cosine) = sin_cos(self.turn);
         turned.ahead = turned.ahead * cosine - turned.ahead.perp() * sine;
         let mut hits = false;
-        self.visit_others(hulls, index, longest, |other| {
+        scene.visit_near(self, 0.0, |other| {
             let [before, after] = [self.obstacle, turned].map(|own| own.gap_to(&other.obstacle).0);
             hits |= after < before.min(-self.give());
         });

@@ -4,8 +4,9 @@
 use glam::Vec2;
 use teem_navigation::avoid::{IMMOVABLE, Index, STUCK};
 use teem_navigation::level::{BODY_HEIGHT, Girth, Mesh, Place};
+use teem_navigation::route::SIGHT;
 
-use super::{CLEAR_METRES, Placed};
+use super::{CLEAR_METRES, Placed, Scene};
 use crate::movement::{Controls, Neighbourhood};
 
 /// Metres within which two hulls touch.
@@ -18,8 +19,6 @@ const SLOWEST_BACKING: f32 = 0.5;
 const SAME_WAY: f32 = 0.5;
 /// The most hulls in a ring, of which each waits for the next, that is looked for.
 const LONGEST_RING: usize = 64;
-/// The triangles that a look for a wall may cross.
-const WALL_LOOK: usize = 64;
 
 impl Placed {
     /// The metres that it can drive before it meets another, if that keeps it from driving on.
@@ -55,14 +54,8 @@ impl Placed {
     }
 
     /// Visits the other hulls that are held near it.
-    fn visit_held<'a>(
-        &self,
-        hulls: &'a [Self],
-        index: &Index,
-        longest: f32,
-        mut visit: impl FnMut(&'a Self),
-    ) {
-        self.visit_others(hulls, index, CLEAR_METRES + TOUCHING + longest, |other| {
+    fn visit_held<'a>(&self, scene: Scene<'a>, mut visit: impl FnMut(&'a Self)) {
+        scene.visit_near(self, CLEAR_METRES + TOUCHING, |other| {
             if other.is_held {
                 visit(other);
             }
@@ -94,7 +87,7 @@ impl Placed {
         let needed = self.obstacle.half_width() + 2.0 * radius + TOUCHING;
         [needed, -needed].into_iter().any(|side| {
             let to = place.point + across * (side - offset);
-            mesh.walkable().sweep(place, to, Girth::POINT, WALL_LOOK).clear
+            mesh.walkable().sweep(place, to, Girth::POINT, SIGHT).clear
         })
     }
 }
@@ -140,10 +133,11 @@ pub(super) fn turn_people_back(neighbourhood: &mut Neighbourhood, mesh: &Mesh) {
 /// Notes the nearest hull that each is held by.
 fn find_who_waits(hulls: &mut [Placed], index: &Index, longest: f32) {
     for at in 0..hulls.len() {
+        let scene = Scene { hulls, index, mesh: None, longest };
         let placed = &hulls[at];
         let mut nearest = None;
         if placed.is_held {
-            placed.visit_held(hulls, index, longest, |other| {
+            placed.visit_held(scene, |other| {
                 let found = placed.room_if_blocked(other).map(|room| (room, other.number));
                 if found.is_some() && (nearest.is_none() || found < nearest) {
                     nearest = found;
@@ -156,21 +150,21 @@ fn find_who_waits(hulls: &mut [Placed], index: &Index, longest: f32) {
 
 impl Controls {
     /// Reads the hulls as they were placed, so the order does not matter. What it decides holds from the next step.
-    /// No hull reaches further than `longest` metres from its middle.
-    pub(super) fn break_locks(&mut self, neighbourhood: &mut Neighbourhood, longest: f32) {
-        let Neighbourhood { hulls, index, .. } = neighbourhood;
-        find_who_waits(hulls, index, longest);
+    pub(super) fn break_locks(&mut self, neighbourhood: &mut Neighbourhood) {
+        let Neighbourhood { hulls, index, longest_hull, .. } = neighbourhood;
+        find_who_waits(hulls, index, *longest_hull);
+        let scene = Scene { hulls, index, mesh: None, longest: *longest_hull };
         for placed in hulls.iter().filter(|placed| placed.is_held) {
             let mut gives_way = placed.is_last_in_ring(hulls);
             let mut insists = false;
-            placed.visit_held(hulls, index, longest, |other| {
+            placed.visit_held(scene, |other| {
                 if placed.is_locked_with(other) {
                     gives_way |= placed.precedence < other.precedence;
                     insists |= other.precedence.cornered == 0.0;
                 }
             });
             // It has cut too close to one that will not move, and needs a run at it.
-            placed.visit_others(hulls, index, TOUCHING + longest, |other| {
+            scene.visit_near(placed, TOUCHING, |other| {
                 gives_way |= (other.is_parked || !other.is_steered)
                     && !placed.precedence.is_reversing
                     && placed.room_if_blocked(other) == Some(0.0);
@@ -186,7 +180,7 @@ impl Controls {
         }
         // Those behind one that reverses do so at once, or it would give up before a long file had started.
         for placed in hulls.iter().filter(|placed| placed.precedence.is_reversing) {
-            placed.visit_others(hulls, index, CLEAR_METRES + TOUCHING + longest, |other| {
+            scene.visit_near(placed, CLEAR_METRES + TOUCHING, |other| {
                 if other.follows(placed) {
                     self.all.value_mut(other.entry).reversing.back_too(other.stint);
                 }

@@ -4,12 +4,12 @@ use std::f32::consts::PI;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use teem_navigation::avoid::{Index, Obstacle};
-use teem_navigation::level::{BODY_HEIGHT, Place};
+use teem_navigation::level::{BODY_HEIGHT, Mesh, Place};
 use teem_navigation::motion::aim;
 use teem_simd::maths::wrap_angle;
 use teem_table::Location;
 
-use super::reversing::{Precedence, Reversing, stint};
+use super::reversing::{Precedence, Reversing, STOPPED, stint};
 use super::seconds_to_go;
 use crate::crowd::Crowd;
 use crate::movement::{Control, Controls, Neighbourhood};
@@ -60,35 +60,53 @@ impl Placed {
     /// Whether it steers round another, as there is no use in waiting behind that.
     pub(super) fn goes_round(&self, other: &Self) -> bool {
         other.is_parked
+            || other.stands()
             || other.obstacle.ahead.dot(self.obstacle.ahead) < ONCOMING
             || self.precedence.is_reversing && other.is_held
+    }
+
+    /// Whether it is at rest, and is not about to drive on of itself.
+    pub(super) fn stands(&self) -> bool {
+        (self.is_parked || !self.is_steered) && self.obstacle.velocity.length() < STOPPED
     }
 
     pub(super) fn middle(&self) -> Place {
         Place { triangle: self.surface, point: self.obstacle.centre }
     }
 
-    /// Visits the other hulls on its floor whose middles may be within `range` metres of it.
-    pub(super) fn visit_others<'a>(
-        &self,
-        hulls: &'a [Self],
-        index: &Index,
-        range: f32,
-        mut visit: impl FnMut(&'a Self),
-    ) {
-        index.in_box(self.obstacle.surroundings(range), |number, _, height| {
-            if number != self.number
-                && (height - self.height).abs() < BODY_HEIGHT
-                && let Some(other) = Self::find(hulls, number)
+    /// The hull of the character with a number, if it has one.
+    pub(super) fn find(hulls: &[Self], number: usize) -> Option<&Self> {
+        hulls.binary_search_by_key(&number, |own| own.number).ok().map(|at| &hulls[at])
+    }
+}
+
+/// What the hulls of a step drive among.
+#[derive(Clone, Copy)]
+pub(super) struct Scene<'a> {
+    pub hulls: &'a [Placed],
+    pub index: &'a Index,
+    pub mesh: Option<&'a Mesh>,
+    /// The most metres that any hull reaches from its middle.
+    pub longest: f32,
+}
+
+impl<'a> Scene<'a> {
+    /// Where one of the hulls is in their list.
+    pub fn place_of(self, placed: &Placed) -> usize {
+        self.hulls.partition_point(|other| other.number < placed.number)
+    }
+
+    /// Visits the other hulls on a hull's floor that may be within `range` metres of it.
+    pub fn visit_near(self, placed: &Placed, range: f32, mut visit: impl FnMut(&'a Placed)) {
+        let surroundings = placed.obstacle.surroundings(range + self.longest);
+        self.index.in_box(surroundings, |number, _, height| {
+            if number != placed.number
+                && (height - placed.height).abs() < BODY_HEIGHT
+                && let Some(other) = Placed::find(self.hulls, number)
             {
                 visit(other);
             }
         });
-    }
-
-    /// The hull of the character with a number, if it has one.
-    pub(super) fn find(hulls: &[Self], number: usize) -> Option<&Self> {
-        hulls.binary_search_by_key(&number, |own| own.number).ok().map(|at| &hulls[at])
     }
 }
 
@@ -181,5 +199,7 @@ impl Controls {
             }
         }
         neighbourhood.hulls.sort_unstable_by_key(|placed| placed.number);
+        neighbourhood.longest_hull =
+            neighbourhood.hulls.iter().fold(0.0, |longest, placed| placed.reach.max(longest));
     }
 }

@@ -27,7 +27,7 @@ const LEAST_STINT: f32 = 1.0;
 const MOST_STINT: f32 = 4.0;
 /// Metres per second at which it reverses at most, and below which it has stopped.
 const FASTEST: f32 = 1.5;
-const STOPPED: f32 = 0.1;
+pub(super) const STOPPED: f32 = 0.1;
 /// The points of its track that a hull remembers, and the least metres between them. Beyond them, it reverses straight.
 const TRACK_POINTS: usize = 128;
 const LEAST_SPACING: f32 = 0.25;

@@ -1,19 +1,20 @@
 //! Bodies that are boxes or capsules.
 
+mod passing;
+
 use glam::Vec2;
+pub use passing::Passer;
 use serde::{Deserialize, Serialize};
 use teem_simd::maths::sin_cos;
 use teem_table::error::{Error, check_range};
 use teem_table::limits;
 
+use crate::level::{Mesh, Place};
+
 /// Seconds ahead that people look out for a hull.
 const FORESIGHT: f32 = 2.5;
-/// Metres by which they mean to miss it.
-const BERTH: f32 = 0.2;
 /// Seconds in which a gap to it may be closed, or an overlap is undone.
 const CLOSING: f32 = 0.25;
-/// Metres per second at which one gets out of its way, at least.
-const DODGE: f32 = 1.6;
 /// The signs of a box's corners, in order round it.
 const CORNERS: [[f32; 2]; 4] = [[1.0, 1.0], [1.0, -1.0], [-1.0, -1.0], [-1.0, 1.0]];
 
@@ -138,45 +139,6 @@ impl Obstacle {
         points.filter_map(|point| self.room_before(point, 0.0)).reduce(f32::min)
     }
 
-    /// The velocity that a body should want in place of `wanted`, which it means to keep for `seconds`, so as to pass this.
-    pub fn way_round(&self, point: Vec2, radius: f32, wanted: Vec2, seconds: f32) -> Vec2 {
-        let local = self.inward(point - self.centre);
-        let own = self.inward(self.velocity);
-        let closing = self.inward(wanted) - own;
-        let touching = self.hull.half_size() + radius;
-        let horizon = if own == Vec2::ZERO { seconds.min(FORESIGHT) } else { FORESIGHT };
-        if !meets(local, closing * horizon, touching) {
-            return wanted;
-        }
-        let (distance, out) = self.distance(point);
-        let out = self.inward(out);
-        if closing.dot(out) >= 0.0 {
-            return wanted;
-        }
-        // One who is within the berth looks from its edge.
-        let berth = self.hull.rounding + radius + BERTH;
-        let eye = local + out * (radius + BERTH + 0.01 - distance).max(0.0);
-        let corners = CORNERS.map(|signs| self.hull.core * Vec2::from(signs) - eye);
-        // It goes by the shorter way, and not by the lesser turn, which would hold it opposite its aim.
-        let aim = closing * seconds.min(4.0 * FORESIGHT);
-        let detour = |side: f32| {
-            let on_side = corners.iter().filter(|corner| aim.perp_dot(**corner) * side > 0.0);
-            on_side.map(|corner| corner.length() + corner.distance(aim)).fold(0.0, f32::max)
-        };
-        let side = if detour(1.0) < detour(-1.0) { 1.0 } else { -1.0 };
-        // The line on that side that grazes it at a berth.
-        let tangents = corners.map(|corner| {
-            let length = (corner.length_squared() - berth * berth).max(0.0).sqrt();
-            corner * length + corner.perp() * side * berth
-        });
-        let further =
-            |best: Vec2, next: Vec2| if best.perp_dot(next) * side > 0.0 { next } else { best };
-        let along = tangents.into_iter().fold(-out, further).normalize_or(Vec2::X);
-        // The least change that takes it along that line, but no slower than it meant to go, or it would stop at a broad side.
-        let speed = closing.dot(along).max(wanted.length().min(closing.length()));
-        self.outward(own + along * speed).clamp_length_max(wanted.length().max(DODGE))
-    }
-
     /// Metres that it reaches from its middle along a unit axis.
     fn extent(&self, axis: Vec2) -> f32 {
         self.inward(axis).abs().dot(self.hull.core) + self.hull.rounding
@@ -195,25 +157,36 @@ impl Obstacle {
         sides.into_iter().fold(along(offset.normalize_or(self.ahead)), wider)
     }
 
+    /// A point in the gap to another, near where that is narrowest.
+    pub fn point_between(&self, other: &Self) -> Vec2 {
+        let nearest = |hull: &Self, point: Vec2| {
+            let (distance, out) = hull.distance(point);
+            point - out * distance.max(0.0)
+        };
+        let own = nearest(self, nearest(other, self.centre));
+        own.midpoint(nearest(other, own))
+    }
+
+    /// Visits the walls that may be within `range` metres of it, each as a hull with no width. It stands on `triangle`.
+    pub fn visit_walls(
+        &self,
+        mesh: &Mesh,
+        triangle: u32,
+        range: f32,
+        mut visit: impl FnMut(&Self),
+    ) {
+        let middle = Place { triangle, point: self.centre };
+        mesh.walkable().walls_near(middle, self.hull.outer_radius() + range, |[from, to], _| {
+            let (ahead, length) = (to - from).normalize_and_length();
+            let hull = Hull::cuboid(0.0, length);
+            visit(&Self { hull, centre: from.midpoint(to), ahead, velocity: Vec2::ZERO });
+        });
+    }
+
     /// As much of a velocity as keeps a body out of it, in a step of `dt` seconds.
     pub fn keep_out(&self, point: Vec2, radius: f32, velocity: Vec2, dt: f32) -> Vec2 {
         let (distance, out) = self.distance(point);
         let least = self.velocity.dot(out) - (distance - radius) / CLOSING.max(dt);
         velocity + out * (least - velocity.dot(out)).max(0.0)
     }
-}
-
-/// Whether a line from a point enters the box that reaches `half` from the origin.
-fn meets(from: Vec2, way: Vec2, half: Vec2) -> bool {
-    let mut span = [0.0_f32, 1.0];
-    for axis in 0..2 {
-        if way[axis] != 0.0 {
-            let [first, second] =
-                [-half[axis], half[axis]].map(|side| (side - from[axis]) / way[axis]);
-            span = [span[0].max(first.min(second)), span[1].min(first.max(second))];
-        } else if from[axis].abs() >= half[axis] {
-            return false;
-        }
-    }
-    span[0] < span[1]
 }
