@@ -75,6 +75,13 @@ impl Moving<'_> {
     /// Reads the index. Turns the aims of those who are slowed towards the quickest lines.
     pub(crate) fn take_detours(&mut self, workers: &Workers) {
         let Some(mesh) = mesh_of(&self.movement.level) else { return };
+        let has_hindered = |table: &mut Table| match &mut table.drive {
+            Drive::Steered(columns) => columns.hindered.iter_mut().any(|list| !list.is_empty()),
+            _ => false,
+        };
+        if !self.crowd.tables.iter_mut().any(has_hindered) {
+            return;
+        }
         self.movement.controls.find_who_goes_round(self.crowd, self.neighbourhood);
         let Neighbourhood { index, agents, intents, going_round, .. } = &mut *self.neighbourhood;
         let mut first = 0;

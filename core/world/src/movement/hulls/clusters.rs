@@ -4,10 +4,9 @@ use std::ops::Range;
 
 use glam::Vec2;
 use teem_navigation::avoid::{Obstacle, Passer};
-use teem_simd::maths::atan2;
 
 use super::gaps::{Gap, list_gaps};
-use super::{Placed, Scene};
+use super::{Placed, Scene, angle_between};
 
 /// The most hulls of a cluster that are looked at, starting from the one that is in the way.
 const MOST_MEMBERS: usize = 64;
@@ -25,7 +24,7 @@ struct Sight {
 
 impl Sight {
     fn bearing_of(&self, direction: Vec2) -> f32 {
-        self.bearing + atan2(self.towards.perp_dot(direction), self.towards.dot(direction))
+        self.bearing + angle_between(self.towards, direction)
     }
 
     fn turned_to(self, towards: Vec2) -> Self {

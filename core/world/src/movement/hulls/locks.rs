@@ -45,8 +45,7 @@ impl Placed {
 
     /// Whether it drives up to the back of one that reverses, and could reverse too.
     fn follows(&self, reversing: &Self) -> bool {
-        self.is_steered
-            && !self.is_parked
+        self.means_to_drive()
             && !self.precedence.is_reversing
             && self.precedence.cornered == 0.0
             && self.obstacle.ahead.dot(reversing.obstacle.ahead) < 0.0
@@ -165,7 +164,7 @@ impl Controls {
             });
             // It has cut too close to one that will not move, and needs a run at it.
             scene.visit_near(placed, TOUCHING, |other| {
-                gives_way |= (other.is_parked || !other.is_steered)
+                gives_way |= !other.means_to_drive()
                     && !placed.precedence.is_reversing
                     && placed.room_if_blocked(other) == Some(0.0);
             });

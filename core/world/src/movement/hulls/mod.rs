@@ -134,7 +134,12 @@ fn turn_to(hull: &Obstacle, velocity: Vec2) -> f32 {
     if velocity == Vec2::ZERO {
         return 0.0;
     }
-    atan2(velocity.perp_dot(hull.ahead), velocity.dot(hull.ahead))
+    angle_between(velocity, hull.ahead)
+}
+
+/// Radians from one direction to another, which are positive towards its `perp`.
+fn angle_between(from: Vec2, to: Vec2) -> f32 {
+    atan2(from.perp_dot(to), from.dot(to))
 }
 
 /// Writes the headings of steered hulls. A walker's follows its velocity, but a hull that scrapes along a wall must still

@@ -65,9 +65,14 @@ impl Placed {
             || self.precedence.is_reversing && other.is_held
     }
 
+    /// Whether it steers itself, and has somewhere to go.
+    pub(super) fn means_to_drive(&self) -> bool {
+        self.is_steered && !self.is_parked
+    }
+
     /// Whether it is at rest, and is not about to drive on of itself.
     pub(super) fn stands(&self) -> bool {
-        (self.is_parked || !self.is_steered) && self.obstacle.velocity.length() < STOPPED
+        !self.means_to_drive() && self.obstacle.velocity.length() < STOPPED
     }
 
     pub(super) fn middle(&self) -> Place {
