@@ -133,7 +133,9 @@ fn stop_fades_what_plays_and_ends_what_waits_and_flush_is_silent() {
         [[waiting], [playing]]
     );
 
-    (0..32).for_each(|_| stage.world.apply(stage.handle, Command::PlayAction(0)).unwrap());
+    for _ in 0..32 {
+        stage.world.apply(stage.handle, Command::PlayAction(0)).unwrap();
+    }
     assert!(stage.animate().play_action("sit").unwrap_err().to_string().contains("at most 32"));
     assert!(stage.world.apply(stage.handle, Command::PlayAction(2)).is_err());
     stage.animate().flush_actions();

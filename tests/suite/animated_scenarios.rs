@@ -4,21 +4,20 @@ use serde_json::json;
 use teem::{Event, Overrides, Poses, Scenario, ScenarioError, SimdLevel, Simulation, View};
 
 use crate::gltf_builder::{Gltf, about_z};
-use crate::run;
+use crate::{folder_of, run};
 
 const BUSY: &str = include_str!("../../scenarios/parade.toml");
 
 fn try_start(text: &str, change: impl FnOnce(&mut Overrides)) -> Result<Simulation, ScenarioError> {
-    let folder = tempfile::tempdir().unwrap();
     let mut overrides = Overrides::default();
     let mut nod = Gltf::new(json!([{ "name": "mixamorig:head" }]));
     nod.animate(0, "rotation", "LINEAR", &[0.0, 1.0], &[about_z(0.0), about_z(40.0)]);
     let actions = "<a><action><name>hail</name><animation>wave</animation></action><animation><name>wave</name></animation></a>";
-    for (name, bytes) in
-        [("nod.glb", nod.glb()), ("arm.glb", Gltf::arm().glb()), ("hail.model", actions.into())]
-    {
-        std::fs::write(folder.path().join(name), bytes).unwrap();
-    }
+    let folder = folder_of(&[
+        ("nod.glb", nod.glb()),
+        ("arm.glb", Gltf::arm().glb()),
+        ("hail.model", actions.into()),
+    ]);
     change(&mut overrides);
     let mut simulation =
         Simulation::new(&Scenario::parse(text, folder.path().join("test.toml"))?, &overrides)?;
@@ -33,12 +32,16 @@ fn a_busy_crowd_repeats_to_the_bit_at_any_thread_count_and_simd_level() {
         SimdLevel::available().into_iter().map(|simd| (1, simd)).chain([(3, SimdLevel::Auto)]);
     let outcome = |(threads, simd)| {
         let mut simulation = try_start(BUSY, |overrides| {
-            (overrides.threads, overrides.simd, overrides.agents) = (threads, simd, Some(2500))
+            overrides.threads = threads;
+            overrides.simd = simd;
+            overrides.agents = Some(2500);
         })
         .unwrap();
-        let events: Vec<Event> = (0..150)
-            .flat_map(|_| (run(&mut simulation, 1), simulation.world().events().to_vec()).1)
-            .collect();
+        let mut events: Vec<Event> = Vec::new();
+        for _ in 0..150 {
+            run(&mut simulation, 1);
+            events.extend_from_slice(simulation.world().events());
+        }
         assert!(
             events.iter().any(|event| matches!(event, Event::Cue { .. }))
                 && events.iter().any(|event| matches!(event, Event::ActionFinished { .. }))
@@ -74,13 +77,15 @@ fn clip_files_action_files_and_orders_reach_the_character() {
         simulation.warnings()[0]
             .starts_with(r#""wrong" did not load: the clip is for another skeleton"#)
     );
-    let finished = (0..200).filter(|_| {
-        (run(&mut simulation, 1), simulation.world().events())
-            .1
-            .iter()
-            .any(|event| matches!(event, Event::ActionFinished { .. }))
-    });
-    assert_eq!(finished.count(), 2);
+    let mut finished = 0;
+    for _ in 0..200 {
+        run(&mut simulation, 1);
+        let events = simulation.world().events();
+        if events.iter().any(|event| matches!(event, Event::ActionFinished { .. })) {
+            finished += 1;
+        }
+    }
+    assert_eq!(finished, 2);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use teem::{Character, Handle, Machine, Model, Spawn, View, World};
 use teem_animation::model;
 
 /// Fed people whose heads are hard points.
-fn hangers(count: usize) -> (World, Vec<Handle>) {
+fn people_with_hard_points(count: usize) -> (World, Vec<Handle>) {
     let mut data = model::data(&Model::person()).clone();
     data.skeleton.joints[5].name = Some("HP_top".into());
     let character = Character::new(&data.finish().unwrap(), &Default::default()).unwrap();
@@ -16,8 +16,10 @@ fn hangers(count: usize) -> (World, Vec<Handle>) {
 
 #[test]
 fn a_chain_of_attachments_cannot_grow_for_ever() {
-    let (mut world, chain) = hangers(67);
-    chain[..66].windows(2).for_each(|pair| world.attach(pair[0], "top", pair[1]).unwrap());
+    let (mut world, chain) = people_with_hard_points(67);
+    for pair in chain[..66].windows(2) {
+        world.attach(pair[0], "top", pair[1]).unwrap();
+    }
     let refusal = world.attach(chain[65], "top", chain[66]).unwrap_err();
     assert!(refusal.to_string().contains("over 64"), "{refusal}");
     world.step(0.1).unwrap();
@@ -25,7 +27,7 @@ fn a_chain_of_attachments_cannot_grow_for_ever() {
 
 #[test]
 fn a_hard_point_that_is_flung_away_leaves_its_attachment_in_the_world() {
-    let (mut world, pair) = hangers(2);
+    let (mut world, pair) = people_with_hard_points(2);
     world.attach(pair[0], "top", pair[1]).unwrap();
     let flung = teem::JointPose::default().translation([1e8, 0.0, 0.0]);
     world.animate(pair[0]).unwrap().set_root(flung.matrix()).unwrap();

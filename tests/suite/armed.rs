@@ -58,11 +58,12 @@ impl Stage {
 
     /// Takes this many steps, and returns their items' events.
     pub fn tick(&mut self, steps: usize, dt: f32) -> Vec<ItemEvent> {
-        let step = |_| {
+        let mut events = Vec::new();
+        for _ in 0..steps {
             self.world.step(dt).unwrap();
-            self.world.item_events().to_vec()
-        };
-        (0..steps).flat_map(step).collect()
+            events.extend_from_slice(self.world.item_events());
+        }
+        events
     }
 
     pub fn effects(&mut self, steps: usize, dt: f32) -> Vec<ItemEffect> {

@@ -59,22 +59,32 @@ fn garbled_bytes_never_panic() {
             }
             survives(&bytes)
         };
-        assert!((1..600).contains(&(0..600).filter(garble).count()));
+        let loaded = (0..600).filter(garble).count();
+        assert!(
+            (1..600).contains(&loaded),
+            "some must load and some be refused, but {loaded} loaded"
+        );
     }
 }
 
+/// Adds the JSON pointer of everything within `value` to `found`.
 fn pointers(value: &Value, path: String, found: &mut Vec<String>) {
     match value {
-        Value::Array(items) => items
-            .iter()
-            .enumerate()
-            .for_each(|(index, item)| pointers(item, format!("{path}/{index}"), found)),
+        Value::Array(items) => {
+            for (index, item) in items.iter().enumerate() {
+                pointers(item, format!("{path}/{index}"), found);
+            }
+        }
         Value::Object(fields) => {
-            fields.iter().for_each(|(key, item)| pointers(item, format!("{path}/{key}"), found))
+            for (key, item) in fields {
+                pointers(item, format!("{path}/{key}"), found);
+            }
         }
         _ => {}
     }
-    found.extend((!path.is_empty()).then_some(path));
+    if !path.is_empty() {
+        found.push(path);
+    }
 }
 
 #[test]

@@ -7,7 +7,7 @@ use teem::{
 };
 
 use crate::stage::{Stage, assert_near};
-use crate::{assert_close, run, start};
+use crate::{assert_close, measure, run, start, start_built_in};
 
 fn states(simulation: &Simulation) -> Vec<&str> {
     simulation
@@ -200,10 +200,7 @@ fn the_example_s_sentries_stop_some_raiders_and_an_alarm_sends_the_villagers_hom
 
 #[test]
 fn armies_advance_aim_fire_reload_and_fall() {
-    let mut overrides = Overrides::default();
-    overrides.agents = Some(200);
-    let mut simulation =
-        Simulation::new(&Scenario::built_in("battle").unwrap(), &overrides).unwrap();
+    let mut simulation = start_built_in("battle", 200);
     let mut misses = Vec::new();
     let mut reloads = 0;
     assert!(
@@ -216,13 +213,12 @@ fn armies_advance_aim_fire_reload_and_fall() {
         for event in world.item_events() {
             reloads +=
                 usize::from(event.effect == ItemEffect::Announced(teem::Announcement::Reload));
-            let Some((muzzle, target)) = event
-                .placement
-                .zip(world.target(event.carrier).unwrap())
-                .filter(|_| event.effect == ItemEffect::Script)
-            else {
+            let target = world.target(event.carrier).unwrap();
+            if event.effect != ItemEffect::Script {
                 continue;
-            };
+            }
+            let Some(muzzle) = event.placement else { continue };
+            let Some(target) = target else { continue };
             let chest = Vec3::from(world.status(target).unwrap().position) + Vec3::Y * 1.3;
             misses.push(
                 Vec3::from(muzzle.forward())
@@ -264,11 +260,7 @@ fn a_fed_group_s_twins_show_its_shots_and_orders_reach_its_items() {
         area = { min = [0, 0], max = [9, 9] }
         flock = { id = 1 }",
     );
-    let mut analysis = Analysis::new(&simulation);
-    for _ in 0..180 {
-        run(&mut simulation, 1);
-        analysis.record(&mut simulation);
-    }
+    let analysis = measure(&mut simulation, 180);
     assert_eq!(
         (analysis.shots, simulation.world().item_status(simulation.handles()[0], 2)),
         (5, Ok(None))
@@ -301,7 +293,9 @@ fn timers_ring_once_in_order_and_on_the_tick_that_they_are_due() {
             let Event::Timer { timer, tag, .. } = event else { continue };
             rung.push((tick, tag));
             assert!(!world.cancel_timer(timer));
-            (0..usize::from(tag == 3)).for_each(|_| _ = world.set_timer(0.0, 9, None).unwrap());
+            if tag == 3 {
+                world.set_timer(0.0, 9, None).unwrap();
+            }
         }
     }
     assert_eq!(rung, [(1, 3), (2, 9), (25, 1), (25, 0), (25, 2)]);
@@ -315,7 +309,7 @@ fn a_trap_reports_who_left_and_who_entered_even_when_the_count_stays() {
         .spawn(stage.kind, [Spawn::at([0.0, 4.0, 3.0]), Spawn::at([0.0, 0.0, 20.0])])
         .unwrap()[..]
     else {
-        panic!()
+        panic!("two were spawned")
     };
     let trap = stage.world.add_trap(Trap::around(stage.handle, 5.0)).unwrap();
     assert!(
@@ -324,7 +318,7 @@ fn a_trap_reports_who_left_and_who_entered_even_when_the_count_stays() {
     stage.world.apply(near, Command::Teleport([0.0, 4.0, 3.01])).unwrap();
     stage.world.apply(far, Command::Teleport([2.0, 0.0, 0.0])).unwrap();
     assert!(
-        matches!(stage.run(1, 0.0)[..], [Event::TrapLeft { character: a, .. }, Event::TrapEntered { character: b, .. }] if (a, b) == (near, far))
+        matches!(stage.run(1, 0.0)[..], [Event::TrapLeft { character: left, .. }, Event::TrapEntered { character: entered, .. }] if left == near && entered == far)
     );
     assert_eq!(stage.world.trapped(trap), Ok(&[far][..]));
     stage.world.despawn(&[stage.handle]).unwrap();

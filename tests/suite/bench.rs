@@ -9,6 +9,15 @@ use teem::SimdLevel;
 use crate::command::{folder, json, teem};
 
 const QUICK: &str = "--ticks 3 --rounds 2 --patience 0";
+const PERSON_JOINTS: u64 = 24;
+const MATRIX_BYTES: u64 = 48;
+
+/// How a bench ended, when it was compared with a baseline.
+struct Outcome {
+    status: i32,
+    comparison: Value,
+    warnings: String,
+}
 
 fn read(path: impl AsRef<Path>) -> Value {
     serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
@@ -40,7 +49,7 @@ fn a_sweep_reports_every_case_and_one_hash_for_each_size() {
     for result in each(&report["results"]) {
         assert_eq!(
             result["memory"]["pose_buffer_bytes"],
-            result["agents"].as_u64().unwrap() * 24 * 48
+            result["agents"].as_u64().unwrap() * PERSON_JOINTS * MATRIX_BYTES
         );
         assert!(
             result["memory"]["resident_bytes"].as_u64()
@@ -78,11 +87,9 @@ fn a_baseline_tells_slower_from_other_work_and_from_another_machine() {
     json(folder.path(), &format!("bench streams --agents 600 {QUICK} --save-baseline kept.json"));
     let mut kept = read(folder.path().join("kept.json"));
     let result = &mut kept["results"][0];
-    result["passes"]
-        .as_array_mut()
-        .unwrap()
-        .iter_mut()
-        .for_each(|pass| pass["best_ms"] = 1e4.into());
+    for pass in result["passes"].as_array_mut().unwrap() {
+        pass["best_ms"] = 1e4.into();
+    }
     result["tick"]["best_ms"] = 1e4.into();
     let avoidance = each(&result["passes"]).position(|pass| pass["name"] == "avoidance").unwrap();
     let compare = |options: &str, edit: &dyn Fn(&mut Value)| {
@@ -96,21 +103,24 @@ fn a_baseline_tells_slower_from_other_work_and_from_another_machine() {
         .output()
         .unwrap();
         let report: Value = serde_json::from_slice(&output.stdout).unwrap();
-        let comparison = report["results"][0]["comparison"].clone();
-        (output.status.code().unwrap(), comparison, String::from_utf8(output.stderr).unwrap())
+        Outcome {
+            status: output.status.code().unwrap(),
+            comparison: report["results"][0]["comparison"].clone(),
+            warnings: String::from_utf8(output.stderr).unwrap(),
+        }
     };
     let hasten =
         |baseline: &mut Value| scale(&mut baseline["results"][0]["passes"][avoidance], 1e-10);
 
-    let (status, comparison, warnings) = compare("", &|_| {});
+    let Outcome { status, comparison, warnings } = compare("", &|_| {});
     assert_eq!((status, comparison["verdict"].as_str()), (0, Some("faster")));
     assert!(!warnings.contains("machine differs"), "{warnings}");
 
     let blur =
         |baseline: &mut Value| baseline["results"][0]["passes"][avoidance]["noise"] = 1e12.into();
-    let (status, comparison, _) = compare("", &blur);
+    let Outcome { status, comparison, .. } = compare("", &blur);
     assert_eq!((status, comparison["verdict"].as_str()), (0, Some("inconclusive")));
-    assert_eq!(compare("--strict", &blur).0, 1);
+    assert_eq!(compare("--strict", &blur).status, 1);
 
     // A pass that waits only for memory, against a baseline from when that was far quicker.
     let on_quick_memory = |baseline: &mut Value| {
@@ -119,28 +129,23 @@ fn a_baseline_tells_slower_from_other_work_and_from_another_machine() {
         result["passes"][avoidance]["memory_share"] = 1.into();
         result["memory_probe"]["milliseconds"] = 1e-15.into();
     };
-    let (status, comparison, _) = compare("", &on_quick_memory);
+    let Outcome { status, comparison, .. } = compare("", &on_quick_memory);
     assert!(
         status == 0 && comparison["passes"][avoidance]["ratio"].as_f64().unwrap() < 1.0,
         "{comparison}"
     );
 
-    let (status, comparison, _) = compare("", &hasten);
+    let Outcome { status, comparison, .. } = compare("", &hasten);
     let slower = each(&comparison["passes"]).filter(|pass| pass["verdict"] == "slower");
     assert_eq!(
         (status, slower.map(|pass| pass["name"].as_str().unwrap()).collect()),
         (1, vec!["avoidance"])
     );
-    assert_eq!(
-        compare("--tolerance 1000000", &|baseline| scale(
-            &mut baseline["results"][0]["passes"][avoidance],
-            1e-6
-        ))
-        .0,
-        0
-    );
+    let hasten_less =
+        |baseline: &mut Value| scale(&mut baseline["results"][0]["passes"][avoidance], 1e-6);
+    assert_eq!(compare("--tolerance 1000000", &hasten_less).status, 0);
 
-    assert_eq!(compare("--save-baseline edited.json", &hasten).0, 1);
+    assert_eq!(compare("--save-baseline edited.json", &hasten).status, 1);
     assert!(
         read(folder.path().join("edited.json"))["results"][0]["tick"]["best_ms"] == 1e4,
         "a failed check replaced its baseline"
@@ -150,11 +155,12 @@ fn a_baseline_tells_slower_from_other_work_and_from_another_machine() {
         hasten(baseline);
         baseline["results"][0]["state_hash"] = "0".into();
     };
-    let (status, comparison, _) = compare("", &change);
+    let Outcome { status, comparison, .. } = compare("", &change);
     assert_eq!((status, comparison["verdict"].as_str()), (0, Some("work_changed")));
-    assert_eq!(compare("--strict", &change).0, 1);
+    assert_eq!(compare("--strict", &change).status, 1);
 
-    let (_, _, warnings) = compare("", &|baseline| baseline["machine"]["cpu"] = "an abacus".into());
+    let Outcome { warnings, .. } =
+        compare("", &|baseline| baseline["machine"]["cpu"] = "an abacus".into());
     assert!(
         warnings.contains("the machine differs") && warnings.contains("an abacus"),
         "{warnings}"
@@ -213,7 +219,7 @@ fn a_baseline_works_from_any_folder_and_with_either_slash() {
 }
 
 #[test]
-fn a_case_that_is_not_clear_is_measured_on() {
+fn an_inconclusive_case_gets_more_rounds() {
     let folder = folder();
     json(folder.path(), &format!("bench matcher --agents 9 {QUICK} --save-baseline kept.json"));
     let mut kept = read(folder.path().join("kept.json"));
@@ -266,7 +272,9 @@ fn bad_benches_and_baselines_are_refused_with_the_cause() {
         ("threads.json", &kept.replace("\"threads\": 1", "\"threads\": 0")),
         ("bad.toml", "\ntick = 3"),
     ];
-    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    for (name, text) in files {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
     for (arguments, cause) in [
         ("stream", "no such file, scene or kernel"),
         ("bad.toml --save-baseline kept.json", "bad.toml: line 2"),

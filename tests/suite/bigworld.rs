@@ -6,15 +6,9 @@ use crate::stage::{Stage, as_it_is, held, rig};
 
 /// Loads the first `count` of these files.
 fn load(files: &[(&str, &str)], count: usize) -> Result<ActionSet, LoadError> {
-    let folder = tempfile::tempdir().unwrap();
-    let write = |(name, text): &(&str, &str)| {
-        let path = folder.path().join(name);
-        std::fs::create_dir_all(path.parent().unwrap())
-            .and_then(|()| std::fs::write(&path, text))
-            .unwrap();
-        path
-    };
-    teem::load_actions(&files.iter().map(write).collect::<Vec<_>>()[..count])
+    let folder = crate::folder_of(files);
+    let paths: Vec<_> = files[..count].iter().map(|(name, _)| folder.path().join(name)).collect();
+    teem::load_actions(&paths)
 }
 
 const ANIMATION: &str = "<animation><name>go</name><nodes>people/one</nodes></animation>";
@@ -229,6 +223,7 @@ fn a_broken_packed_or_circular_model_is_refused_with_its_place_and_cause() {
     assert!(whole.char_indices().all(|(cut, _)| load(&[("a.model", &whole[..cut])], 1).is_err()));
 
     let packed = tempfile::NamedTempFile::new().unwrap();
+    // The magic number of a packed file.
     std::fs::write(&packed, [0x45, 0x4E, 0xA1, 0x62, 0]).unwrap();
     assert!(teem::load_actions(&[&packed]).unwrap_err().cause.contains("packed"));
 }

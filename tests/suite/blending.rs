@@ -20,7 +20,8 @@ const PANDA_MODES: [(&str, BlendMode); 4] = [
 
 pub fn weighted(mode: BlendMode) -> Blending {
     let mut blending = Blending::default();
-    (blending.mode, blending.exclusive) = (mode, false);
+    blending.mode = mode;
+    blending.exclusive = false;
     blending
 }
 
@@ -48,8 +49,9 @@ fn check_panda3d_cases(mode: impl Fn(&Value) -> Option<BlendMode>, from_angles: 
 
     // Panda3D's (x, y, z) is (x, z, −y) here.
     let pose_of = |local: &Value| {
-        let ([x, y, z], [wide, deep, tall], [i, j, k, w]) =
-            (numbers(&local["translation"]), numbers(&local["scale"]), numbers(&local["rotation"]));
+        let [x, y, z] = numbers(&local["translation"]);
+        let [wide, deep, tall] = numbers(&local["scale"]);
+        let [i, j, k, w] = numbers(&local["rotation"]);
         let pose = JointPose::default().translation([x, z, -y]).scale([wide, tall, deep]);
         if from_angles {
             pose.angles(numbers(&local["hpr_degrees"]).map(f32::to_radians))
@@ -120,9 +122,9 @@ fn every_blend_by_panda3d_is_matched_from_its_angles_and_from_its_quaternions() 
     let mode = |case: &Value| {
         Some(PANDA_MODES.into_iter().find(|mode| case["blend_type"] == mode.0).unwrap().1)
     };
-    assert!(
-        [true, false].into_iter().all(|from_angles| check_panda3d_cases(mode, from_angles) > 0)
-    );
+    for from_angles in [true, false] {
+        assert!(check_panda3d_cases(mode, from_angles) > 0);
+    }
 }
 
 #[test]
@@ -156,29 +158,26 @@ fn two_headings_blend_as_in_panda3d_between_clips_and_between_frames() {
         for (mode, expected) in
             PANDA_MODES.map(|mode| mode.1).into_iter().chain([BlendMode::ShortestArc]).zip(expected)
         {
-            let [mut clips, mut frames] = [0; 2].map(|_| Stage::new(&model, &as_it_is()));
+            let mut clips = Stage::new(&model, &as_it_is());
+            let mut frames = Stage::new(&model, &as_it_is());
             clips.animate().set_blending(weighted(mode)).unwrap();
-            ["a", "b"]
-                .into_iter()
-                .zip(weights)
-                .for_each(|(name, weight)| clips.animate().set_weight(name, weight).unwrap());
+            clips.animate().set_weight("a", weights[0]).unwrap();
+            clips.animate().set_weight("b", weights[1]).unwrap();
             frames.animate().set_blending(weighted(mode)).unwrap();
             frames
                 .animate()
                 .play("both", Playback::pose(weights[1] / (weights[0] + weights[1])))
                 .unwrap();
             frames.animate().set_weight("both", 0.1).unwrap();
+            // A quaternion and its negative cancel, which gives no rotation.
+            let (sine, cosine) =
+                if expected.is_nan() { (0.0, 1.0) } else { expected.to_radians().sin_cos() };
+            let wanted =
+                Vec3::new(sine, 0.0, cosine) * if mode == BlendMode::Linear { length } else { 1.0 };
+            assert_close(clips.skin("root").z_axis.truncate(), wanted, 1e-4);
             // Between its own frames, the default mode follows the true arc.
-            for stage in [&mut clips, &mut frames]
-                .into_iter()
-                .take(if mode == BlendMode::ShortestArc { 1 } else { 2 })
-            {
-                // A quaternion and its negative cancel, which gives no rotation.
-                let (sine, cosine) =
-                    if expected.is_nan() { (0.0, 1.0) } else { expected.to_radians().sin_cos() };
-                let wanted = Vec3::new(sine, 0.0, cosine)
-                    * if mode == BlendMode::Linear { length } else { 1.0 };
-                assert_close(stage.skin("root").z_axis.truncate(), wanted, 1e-4);
+            if mode != BlendMode::ShortestArc {
+                assert_close(frames.skin("root").z_axis.truncate(), wanted, 1e-4);
             }
         }
     }
@@ -197,16 +196,14 @@ fn opposite_poses_give_the_heavier_and_negative_weights_extrapolate() {
         &as_it_is(),
     );
     stage.animate().set_blending(weighted(BlendMode::NormalisedLinear)).unwrap();
-    [("left", 1.0), ("right", 1.000001)]
-        .into_iter()
-        .for_each(|(name, weight)| stage.animate().set_weight(name, weight).unwrap());
+    stage.animate().set_weight("left", 1.0).unwrap();
+    stage.animate().set_weight("right", 1.000001).unwrap();
     assert_close(stage.skin("root").z_axis.truncate(), Vec3::NEG_X, 1e-5);
 
     stage.animate().set_blending(weighted(BlendMode::ShortestArc)).unwrap();
     stage.animate().clear_weights();
-    [("one", -1.0), ("two", 2.0)]
-        .into_iter()
-        .for_each(|(name, weight)| stage.animate().set_weight(name, weight).unwrap());
+    stage.animate().set_weight("one", -1.0).unwrap();
+    stage.animate().set_weight("two", 2.0).unwrap();
     assert_eq!(stage.shifts(), [3.0; 4]);
     stage.animate().set_weight("two", 1.0).unwrap();
     assert_eq!(stage.shifts(), [0.0; 4]);
@@ -291,12 +288,11 @@ fn beyond_eight_clips_the_lightest_are_left_out() {
         &as_it_is(),
     );
     stage.animate().set_blending(weighted(BlendMode::ShortestArc)).unwrap();
-    (0..10).for_each(|index| {
-        stage
-            .animate()
-            .set_weight(&format!("c{index}"), if [1, 9].contains(&index) { 0.5 } else { 1.0 })
-            .unwrap()
-    });
+    for index in 0..10 {
+        let weight = if [1, 9].contains(&index) { 0.5 } else { 1.0 };
+        stage.animate().set_weight(&format!("c{index}"), weight).unwrap();
+    }
+    // The mean of the other eight.
     assert_eq!(stage.shifts()[0], 35.0 / 8.0);
 }
 
@@ -310,7 +306,8 @@ fn an_uncovered_joint_shows_the_action_or_keeps_its_pose() {
     assert_eq!(stage.shifts(), [1.0, 4.0, 4.0, 1.0]);
 
     let mut blending = Blending::default();
-    (blending.action_weight, blending.keep_pose) = (2.0, true);
+    blending.action_weight = 2.0;
+    blending.keep_pose = true;
     stage.animate().set_blending(blending).unwrap();
     assert_eq!(stage.shifts(), [1.0, 2.0, 2.0, 1.0]);
     stage.animate().clear_weights();
@@ -351,7 +348,8 @@ fn frozen_and_controlled_joints_and_sliders_win_until_released_and_only_for_thei
         assert!(refusal.unwrap_err().to_string().contains(cause), "{cause}");
     }
     // The other takes the first one's row, and must not take its joints.
-    stage.world.despawn(&[std::mem::replace(&mut stage.handle, other)]).unwrap();
+    stage.world.despawn(&[stage.handle]).unwrap();
+    stage.handle = other;
     assert_eq!((stage.shifts(), stage.pose().sliders()), ([0.0; 4], &[0.0; 2][..]));
 }
 
@@ -360,9 +358,8 @@ fn a_root_transform_moves_the_skin_and_a_baked_one_moves_the_bind_pose_too() {
     let by = Mat4::from_rotation_z(0.5) * Mat4::from_translation(Vec3::Y);
     let mut stage = layered([]);
     let mut baked = Stage::new(&stage.model.transformed(by.to_cols_array()).unwrap(), &as_it_is());
-    [&mut stage, &mut baked]
-        .into_iter()
-        .for_each(|stage| stage.animate().play("two", Playback::looped()).unwrap());
+    stage.animate().play("two", Playback::looped()).unwrap();
+    baked.animate().play("two", Playback::looped()).unwrap();
     let plain = stage.skin("hand");
     stage.animate().set_root(by.to_cols_array()).unwrap();
     assert!(
@@ -416,18 +413,22 @@ fn unskinned_nodes_and_morphs_are_where_three_js_puts_them() {
                 tolerance,
             );
             // A node that only morphs is no joint, and its mesh's bounds stand for it.
-            for node in list(&sample["animatedNodes"]).iter().filter(|_| data.sliders.is_empty()) {
-                let joint = data
-                    .skeleton
-                    .joints
-                    .iter()
-                    .position(|joint| node["node"] == joint.node)
-                    .unwrap();
-                assert!(
-                    matrix(&batch.joints()[joint])
-                        .abs_diff_eq(Mat4::from_cols_array(&numbers(&node["matrix"])), tolerance),
-                    "{clip}"
-                );
+            if data.sliders.is_empty() {
+                for node in list(&sample["animatedNodes"]) {
+                    let joint = data
+                        .skeleton
+                        .joints
+                        .iter()
+                        .position(|joint| node["node"] == joint.node)
+                        .unwrap();
+                    assert!(
+                        matrix(&batch.joints()[joint]).abs_diff_eq(
+                            Mat4::from_cols_array(&numbers(&node["matrix"])),
+                            tolerance
+                        ),
+                        "{clip}"
+                    );
+                }
             }
             checked += 1;
         }

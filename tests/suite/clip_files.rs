@@ -17,11 +17,14 @@ use crate::stage::{Stage, as_it_is, held, rig, rig_file, shifted};
 
 /// A chain of these nodes with no skin or mesh, and a clip that moves each by 1.
 fn clip_file(names: &[&str]) -> Model {
-    let nodes = names.iter().zip(1..).map(|(name, next)| json!({ "name": name, "children": (next..names.len()).take(1).collect::<Vec<_>>() }));
-    let mut file = Gltf::new(nodes.collect());
-    (0..names.len()).for_each(|node| {
-        file.animate(node, "translation", "LINEAR", &[0.0, 1.0], &[[1.0, 0.0, 0.0]; 2])
+    let nodes = names.iter().enumerate().map(|(index, name)| {
+        let children = if index + 1 < names.len() { vec![index + 1] } else { Vec::new() };
+        json!({ "name": name, "children": children })
     });
+    let mut file = Gltf::new(nodes.collect());
+    for node in 0..names.len() {
+        file.animate(node, "translation", "LINEAR", &[0.0, 1.0], &[[1.0, 0.0, 0.0]; 2]);
+    }
     file.load()
 }
 
@@ -91,24 +94,25 @@ fn a_strict_binding_takes_only_the_differences_that_are_flagged() {
         (&["z", "b", "c"], 4),
         (&["a", "c"], 3),
     ];
-    for ((names, needed), flags) in
-        cases.into_iter().flat_map(|case| (0..8).map(move |flags| (case, flags)))
-    {
-        let bound =
-            chain(&["a", "b", "c"]).with_clips(&clip_file(names), &Binding::hierarchy(flags));
-        assert_eq!(
-            bound.is_ok(),
-            flags & needed == needed,
-            "{names:?} with {flags}: {:?}",
-            bound.err()
-        );
+    for (names, needed) in cases {
+        for flags in 0..8 {
+            let bound =
+                chain(&["a", "b", "c"]).with_clips(&clip_file(names), &Binding::hierarchy(flags));
+            assert_eq!(
+                bound.is_ok(),
+                flags & needed == needed,
+                "{names:?} with {flags}: {:?}",
+                bound.err()
+            );
+        }
     }
 }
 
 /// The person twice the size, with meaningless names, its arms out and every joint's axes turned.
 fn stranger() -> Model {
     let mut data = model::data(&Model::person()).clone();
-    (data.clips, data.parts) = Default::default();
+    data.clips = Default::default();
+    data.parts = Default::default();
     for (arm, side) in [(7, 1.0), (16, -1.0)] {
         data.skeleton.joints[arm].rest.rotation = DQuat::from_rotation_z(1.3 * side);
     }
@@ -120,8 +124,9 @@ fn stranger() -> Model {
             * joint.rest.matrix()
             * turn(index))
         .to_scale_rotation_translation();
-        (joint.rest.rotation, joint.rest.translation, joint.name) =
-            (rotation, 2.0 * translation, Some(format!("x{index}")));
+        joint.rest.rotation = rotation;
+        joint.rest.translation = 2.0 * translation;
+        joint.name = Some(format!("x{index}"));
     }
     data.finish().unwrap()
 }
@@ -142,9 +147,9 @@ fn a_walk_is_carried_to_a_rig_of_other_names_size_axes_and_rest_pose_and_the_map
     for time in [0.0, 0.26, 0.52, 0.78] {
         let [own, theirs] =
             [&walking, &person].map(|model| model.joint_positions(Some("walk"), time).unwrap());
-        own.into_iter()
-            .zip(theirs)
-            .for_each(|(own, theirs)| assert_close(own, 2.0 * Vec3::from(theirs), 0.02));
+        for (own, theirs) in own.into_iter().zip(theirs) {
+            assert_close(own, 2.0 * Vec3::from(theirs), 0.02);
+        }
     }
 
     let corrected = stranger
@@ -190,20 +195,19 @@ fn the_mannequin_s_walk_fits_other_people_s_rigs() {
     ] {
         let model =
             target.with_clip(&mannequin, "Walk_Loop", "borrowed", &Binding::retarget()).unwrap();
-        for (time, limb) in [0.0, 0.3, 0.7].into_iter().flat_map(|time| {
-            [
+        for time in [0.0, 0.3, 0.7] {
+            for limb in [
                 ["left_thigh", "left_shin"],
                 ["right_shin", "right_foot"],
                 ["left_forearm", "left_hand"],
-            ]
-            .map(|limb| (time, limb))
-        }) {
-            assert_close(
-                direction(&model, "borrowed", time, limb),
-                glam::Quat::from_rotation_y(f32::to_radians(facing))
-                    * direction(&mannequin, "Walk_Loop", time, limb),
-                0.05,
-            );
+            ] {
+                assert_close(
+                    direction(&model, "borrowed", time, limb),
+                    glam::Quat::from_rotation_y(f32::to_radians(facing))
+                        * direction(&mannequin, "Walk_Loop", time, limb),
+                    0.05,
+                );
+            }
         }
         let mut settings = CharacterSettings::default();
         settings.walk = Some("borrowed".into());
@@ -223,8 +227,8 @@ fn the_mannequin_s_walk_fits_other_people_s_rigs() {
 
 /// A character that plays "one", and has started "late" while that waits for its model to be sent.
 fn loading(load: impl FnOnce(ClipLoad) -> ClipLoad) -> (Stage, Sender<Model>) {
-    let (mut stage, (sender, receiver)) =
-        (Stage::new(&rig([held("one", 1.0, 1.0)]), &as_it_is()), channel());
+    let mut stage = Stage::new(&rig([held("one", 1.0, 1.0)]), &as_it_is());
+    let (sender, receiver) = channel();
     stage.world.preloads_mut(stage.kind).unwrap().add("late", 2.0, 100).unwrap();
     stage
         .world
@@ -234,9 +238,8 @@ fn loading(load: impl FnOnce(ClipLoad) -> ClipLoad) -> (Stage, Sender<Model>) {
             load(ClipLoad::new("clips/late.glb", move |_| receiver.recv())),
         )
         .unwrap();
-    ["one", "late"]
-        .into_iter()
-        .for_each(|name| stage.animate().play(name, Playback::looped()).unwrap());
+    stage.animate().play("one", Playback::looped()).unwrap();
+    stage.animate().play("late", Playback::looped()).unwrap();
     (stage, sender)
 }
 
@@ -267,7 +270,11 @@ fn a_failed_load_leaves_the_character_playing_what_it_had() {
         [(None, "closed channel"), (Some(clip_file(&["x", "y"])), "no match: x, y")]
     {
         let (mut stage, sender) = loading(|load| load);
-        model.into_iter().for_each(move |model| sender.send(model).unwrap());
+        if let Some(model) = model {
+            sender.send(model).unwrap();
+        }
+        // With no model, it is this that makes the load fail.
+        drop(sender);
         while !stage
             .run(1, 0.0)
             .iter()

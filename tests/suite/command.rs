@@ -8,16 +8,16 @@ use tempfile::TempDir;
 
 use crate::gltf_builder::Gltf;
 
-/// A folder that holds `arm.glb` and a scenario that uses it.
+/// A folder that holds `arm.glb`, a scenario that uses it, and `cut.glb`, which is cut short.
 pub fn folder() -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("arm.glb"), Gltf::arm().glb()).unwrap();
-    std::fs::write(folder.path().join("cut.glb"), &Gltf::arm().glb()[..500]).unwrap();
-    std::fs::create_dir(folder.path().join("scenes")).unwrap();
+    let arm = Gltf::arm().glb();
     let scenario =
         "ticks = 4\r\n[[group]]\r\npositions = [[0, 0], [2, 0]]\r\ncharacter = '..\\arm.glb'";
-    std::fs::write(folder.path().join("scenes/arms.toml"), scenario).unwrap();
-    folder
+    crate::folder_of(&[
+        ("arm.glb", &arm[..]),
+        ("cut.glb", &arm[..500]),
+        ("scenes/arms.toml", scenario.as_bytes()),
+    ])
 }
 
 pub fn teem(folder: &Path, arguments: &str) -> Command {
@@ -86,8 +86,8 @@ fn characters_come_from_the_scenario_or_the_option_and_the_choices_are_told() {
         teem(folder.path(), "run --agents 9 --ticks 1 --character arm.glb --walk-speed 0.5")
             .assert()
             .success();
-    let [out, error] = [&output.get_output().stdout, &output.get_output().stderr]
-        .map(|bytes| String::from_utf8_lossy(bytes));
+    let out = String::from_utf8_lossy(&output.get_output().stdout);
+    let error = String::from_utf8_lossy(&output.get_output().stderr);
     assert!(out.contains("18 joints") && out.contains("matcher"), "{out}");
     assert!(
         error.contains(r#"walk: "walk" (clip 0, by name), 0.50 m/s"#) && error.contains("--walk"),
@@ -335,11 +335,8 @@ fn what_cannot_be_shown_or_filmed_is_refused_with_the_reason() {
         ("view cut.glb", "cut.glb"),
         ("view --json", "no --json"),
     ] {
-        let refused = teem(folder.path(), arguments).assert().code(2);
-        assert!(
-            String::from_utf8_lossy(&refused.get_output().stderr).contains(cause),
-            "{arguments}"
-        );
+        let message = refusal(folder.path(), arguments);
+        assert!(message.contains(cause), "{arguments}: {message}");
     }
 }
 

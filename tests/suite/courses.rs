@@ -9,6 +9,7 @@ use teem::{
     load_course,
 };
 
+use crate::stage::assert_near;
 use crate::{assert_close, folder_of, open, picture, run, tux_racer};
 
 fn load(path: &Path) -> Level {
@@ -125,6 +126,7 @@ fn terrain_changes_speed_sinks_bodies_and_leaves_trails_and_items_block_or_sprin
     assert!(
         simulation.warnings()[0].contains("items.lst: line 3: there is no object type \"yeti\"")
     );
+    // Loading wrote nothing into the course's folder.
     assert_eq!(std::fs::read_dir(folder.path().join("hill")).unwrap().count(), 4);
 }
 
@@ -196,12 +198,14 @@ fn all_real_courses_load_with_their_items() {
         .par_iter()
         .map(count)
         .reduce(|| [0; 5], |a, b| std::array::from_fn(|index| a[index] + b[index]));
+    // Courses, items, items beyond the edge, vertices, and pixels that match no terrain.
     assert_eq!(totals, [44, 115_964, 883, 6_716_092, 10_139]);
 }
 
 #[test]
 #[ignore = "needs extremetuxracer-data"]
 fn real_courses_have_the_game_s_heights_terrains_and_items() {
+    // x, z, the height there and the terrain.
     type Point = (f32, f32, f32, &'static str);
     let bunny_hill: &[Point] = &[
         (0.0, 0.0, -2.7451, "snow"),
@@ -229,10 +233,9 @@ fn real_courses_have_the_game_s_heights_terrains_and_items() {
         let level = load(&tux_racer("courses").join(name));
         let course = level.course().unwrap();
         let mut kinds = BTreeMap::<&str, usize>::new();
-        course
-            .props
-            .iter()
-            .for_each(|prop| *kinds.entry(&course.prop_kinds[prop.kind].name).or_default() += 1);
+        for prop in &course.props {
+            *kinds.entry(&course.prop_kinds[prop.kind].name).or_default() += 1;
+        }
         assert_eq!(
             [kinds["tree"], course.traps().count(), course.props.len()],
             [trees, herring, items]
@@ -246,7 +249,7 @@ fn real_courses_have_the_game_s_heights_terrains_and_items() {
             vertices
         );
         for &(x, z, height, terrain) in points {
-            assert_close([course.footing([x, z]).height, 0.0, 0.0], [height, 0.0, 0.0], 1e-3);
+            assert_near(course.footing([x, z]).height, height, 1e-3);
             assert_close(level.ground([x, z], None).unwrap(), [x, height, z], 1e-3);
             assert_eq!(terrain_at(course, [x, z]), terrain);
         }
@@ -256,7 +259,7 @@ fn real_courses_have_the_game_s_heights_terrains_and_items() {
                 .map(|prop| level.ground([prop.position[0], prop.position[2]], None))
                 .all(|ground| ground.is_none())
         );
-        if items == 919 {
+        if name == "default/Bunny Hill" {
             let [x, _, z] = course
                 .props
                 .iter()

@@ -1,14 +1,14 @@
 //! How crowds get past each other.
 
 use glam::Vec2;
-use teem::{Command, Overrides, Sample, Scenario, Simulation, Spawn};
+use teem::{Command, Sample, Simulation, Spawn};
 use teem_table::random::Random;
 
-use crate::{places, run, run_to_arrival, start};
+use crate::{measure, places, run, run_to_arrival, start, start_built_in};
 
 fn closest_pair(simulation: &mut Simulation) -> f32 {
-    let (positions, mut near): (Vec<_>, _) =
-        (simulation.positions().flatten().collect(), Vec::new());
+    let positions: Vec<_> = simulation.positions().flatten().collect();
+    let mut near = Vec::new();
     let neighbours = simulation.world_mut().neighbours();
     let nearest = |position| {
         neighbours.nearest(position, 2, &mut near).unwrap();
@@ -17,54 +17,64 @@ fn closest_pair(simulation: &mut Simulation) -> f32 {
     positions.into_iter().map(nearest).fold(f32::MAX, f32::min)
 }
 
+/// How an agent moved in the tick before.
+#[derive(Clone, Default)]
+struct Motion {
+    velocity: Vec2,
+    /// Of the velocity, during that tick.
+    change: Vec2,
+    yaw: f32,
+}
+
 #[test]
 fn ten_thousand_keep_apart_and_keep_pace_without_vibrating_or_spinning() {
+    // Ten thousand agents, for ten seconds.
+    const AGENT_SECONDS: f32 = 1e5;
     for (mixed, least_speed) in [(true, 1.24), (false, 1.19)] {
         let mut random = Random(7);
         let mut groups = [Vec::new(), Vec::new()];
         for index in 0..10_000 {
             let position =
                 [index % 100, index / 100].map(|part| part as f32 + random.between(-0.2, 0.2));
-            groups[usize::from(if mixed { random.unit() < 0.5 } else { index % 100 >= 50 })]
-                .push(position);
+            let goes_back = if mixed { random.unit() < 0.5 } else { index % 100 >= 50 };
+            groups[usize::from(goes_back)].push(position);
         }
         let group = |positions, way| {
             format!("[[group]]\npositions = {positions:?}\ndirection = [{way}, 0]\nspeed = 1.4\n")
         };
         let mut simulation = start(&(group(&groups[0], 1) + &group(&groups[1], -1)));
         let first = places(&simulation);
-        let mut before = vec![(Vec2::ZERO, Vec2::ZERO, 0.0); 10_000];
+        let mut before = vec![Motion::default(); 10_000];
         let mut shakes = 0;
-        let mut turned = 0.0;
+        let mut turned = 0.0_f32;
         for tick in 0..300 {
             run(&mut simulation, 1);
             for (status, before) in simulation.world().statuses().zip(&mut before) {
                 let velocity = Vec2::new(status.velocity[0], status.velocity[2]);
-                let change = velocity - before.0;
+                let change = velocity - before.velocity;
                 // A change of over 0.1 m/s, undone by another in the very next tick.
                 shakes += usize::from(
-                    change.dot(before.1) < 0.0 && change.length().min(before.1.length()) > 0.1,
+                    change.dot(before.change) < 0.0
+                        && change.length().min(before.change.length()) > 0.1,
                 );
-                turned += if tick > 0 {
-                    teem_simd::maths::wrap_angle(status.yaw - before.2).abs()
-                } else {
-                    0.0
-                };
-                *before = (velocity, change, status.yaw);
+                if tick > 0 {
+                    turned += teem_simd::maths::wrap_angle(status.yaw - before.yaw).abs();
+                }
+                *before = Motion { velocity, change, yaw: status.yaw };
             }
         }
         let gains =
             places(&simulation).into_iter().zip(first).enumerate().map(|(id, (last, first))| {
                 (last.x - first.x) * if id < groups[0].len() { 1.0 } else { -1.0 }
             });
-        let speed = gains.sum::<f32>() / 1e5;
+        let speed = gains.sum::<f32>() / AGENT_SECONDS;
         let closest = closest_pair(&mut simulation);
         eprintln!(
             "mixed: {mixed}, {speed} m/s, closest {closest} m, {shakes} shakes, {} rad/s",
-            turned / 1e5
+            turned / AGENT_SECONDS
         );
         assert!(speed >= least_speed && closest >= 0.45);
-        assert!(shakes < 10_000 && turned / 1e5 < 0.3);
+        assert!(shakes < 10_000 && turned / AGENT_SECONDS < 0.3);
     }
 }
 
@@ -364,10 +374,7 @@ fn a_character_driven_from_outside_is_avoided_and_does_not_budge() {
 
 #[test]
 fn queries_find_what_looking_at_everyone_finds() {
-    let mut overrides = Overrides::default();
-    overrides.agents = Some(1003);
-    let mut simulation =
-        Simulation::new(&Scenario::built_in("plaza").unwrap(), &overrides).unwrap();
+    let mut simulation = start_built_in("plaza", 1003);
     let mut random = Random(1);
     let mut found = Vec::new();
     for round in 0..200 {
@@ -422,9 +429,7 @@ fn nobody_is_left_wedged_in_a_cluttered_yard() {
 #[test]
 fn a_gap_a_little_under_the_body_is_no_way_and_one_that_just_fits_is() {
     let mut simulation = door(0.48, 0, "", "positions = [[8, 2.5], [9.7, 2.5]]");
-    let mut analysis = teem::Analysis::new(&simulation);
-    (0..30).for_each(|_| (run(&mut simulation, 1), analysis.record(&mut simulation)).1);
-    assert_eq!(analysis.unreachable, 2);
+    assert_eq!(measure(&mut simulation, 30).unreachable, 2);
     run_to_arrival(&mut door(0.5, 0, "", "positions = [[8, 2.5], [5, 1]]"), 30.0, |_| {});
 }
 

@@ -84,7 +84,8 @@ fn a_camera_saves_most_joints_with_no_pop_and_leaves_out_nobody_who_shows() {
                 .map(|(a, b)| a.distance(*b))
                 .fold(worst, f32::max);
         }
-        (posed, shown) = (posed + reduced.joints_posed(), shown + reduced.matrix_count());
+        posed += reduced.joints_posed();
+        shown += reduced.matrix_count();
         assert!(found.len() < 200);
     }
     eprintln!("{posed} of {shown} joints posed, within {worst} pixels");
@@ -109,9 +110,11 @@ fn a_budget_is_kept_and_nobody_waits_for_good() {
         simulation.world().pose(&view, &mut poses).unwrap();
         assert!((2000..=2400).contains(&poses.joints_posed()), "{}", poses.joints_posed());
         let batch = poses.batches().next().unwrap();
-        seen.extend(
-            batch.handles().iter().zip(batch.changed()).filter(|slot| *slot.1).map(|slot| *slot.0),
-        );
+        for (&handle, &changed) in batch.handles().iter().zip(batch.changed()) {
+            if changed {
+                seen.insert(handle);
+            }
+        }
     }
     assert_eq!(seen.len(), 500);
 }
@@ -130,9 +133,8 @@ fn a_cached_pose_is_the_one_that_a_fresh_cache_gets_whoever_comes_and_goes() {
         let view =
             [View::default(), camera(9 * tick).tolerance(0.0), View::only(&chosen)][tick / 10 % 3];
         let mut fresh = Poses::default();
-        [&mut cached, &mut fresh]
-            .into_iter()
-            .for_each(|poses| simulation.world().pose(&view, poses).unwrap());
+        simulation.world().pose(&view, &mut cached).unwrap();
+        simulation.world().pose(&view, &mut fresh).unwrap();
         assert!(on_screen(&cached, 0) == on_screen(&fresh, 0), "tick {tick}");
     }
 }
@@ -210,10 +212,9 @@ fn a_camera_notices_morphs_a_jump_between_a_clip_s_ends_and_joints_that_a_heavy_
 fn one_who_needs_more_than_the_whole_budget_is_still_posed() {
     let mut simulation = start("[[group]]\npositions = [[0, 0], [2, 0]]\ndirection = [0, 1]");
     let mut poses = Poses::default();
-    let mut posed = |_| {
+    for expected in [48, 24, 24, 24] {
         run(&mut simulation, 1);
         simulation.world().pose(&View::default().joint_budget(10), &mut poses).unwrap();
-        poses.joints_posed()
-    };
-    assert_eq!([0; 4].map(&mut posed), [48, 24, 24, 24]);
+        assert_eq!(poses.joints_posed(), expected);
+    }
 }

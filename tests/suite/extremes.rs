@@ -1,6 +1,7 @@
 //! No setting that is accepted gives NaN, or takes anyone out of the world's range.
 
 use teem::{Character, Goal, Machine, Overrides, Poses, Scenario, Simulation, Spawn, View, World};
+use teem_table::limits::EXTENT;
 
 /// Each number that is marked `~` is replaced in turn.
 const SCENARIO: &str = "tick_rate = ~30
@@ -56,7 +57,7 @@ fn is_sound(simulation: &mut Simulation) -> bool {
     let mut statuses = simulation.world().statuses();
     joints.all(|joint| joint.rows.as_flattened().iter().all(|value| value.is_finite()))
         && statuses.all(|status| {
-            status.position.iter().all(|metres| metres.abs() <= 20_000.0)
+            status.position.iter().all(|metres| metres.abs() <= EXTENT)
                 && status.velocity.iter().chain([&status.yaw]).all(|value| value.is_finite())
         })
 }
@@ -96,7 +97,7 @@ fn nobody_walks_past_the_limit_of_distance() {
     }
     for status in world.statuses() {
         let farthest = status.position.iter().fold(0.0, |most, metres| metres.abs().max(most));
-        assert!((19_998.0..=20_000.0).contains(&farthest), "{status:?}");
+        assert!((EXTENT - 2.0..=EXTENT).contains(&farthest), "{status:?}");
     }
 }
 

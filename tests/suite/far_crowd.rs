@@ -8,7 +8,7 @@ use teem::{
 };
 
 use crate::import::skin;
-use crate::{assert_close, run, start};
+use crate::{assert_close, run, start, start_built_in};
 
 /// Everyone's place and matrices, shared or not.
 fn members(poses: &Poses) -> HashMap<Handle, (Instance, &[JointMatrix])> {
@@ -54,10 +54,7 @@ fn shared_poses_are_few_and_stay_within_a_pixel_and_a_half() {
     let field_of_view = 0.8;
     let person = teem::Character::person();
     for (name, ticks) in [("plaza", 200), ("battle", 330)] {
-        let mut overrides = Overrides::default();
-        overrides.agents = Some(1500);
-        let mut simulation =
-            Simulation::new(&Scenario::built_in(name).unwrap(), &overrides).unwrap();
+        let mut simulation = start_built_in(name, 1500);
         run(&mut simulation, ticks);
         for eye in [eye, eye / 2.5] {
             let view = View::camera(eye, [0.0; 3], field_of_view, size);
@@ -96,17 +93,14 @@ fn frames_between_ticks_run_from_the_last_pose_to_this_one_but_never_across_a_te
         run(&mut simulation, 1);
         let frames =
             [0.0, 0.5, 1.0].map(|share| posed(&simulation, View::default().between(share)));
-        let (before, [first, middle, last]) = (members(&before), frames.each_ref().map(members));
+        let before = members(&before);
+        let [first, middle, last] = frames.each_ref().map(members);
         for (handle, old) in &before {
             let whole = gap(old, &last[handle], &person);
             assert!(gap(old, &first[handle], &person) < 1e-3);
-            assert!(
-                gap(old, &middle[handle], &person).max(gap(
-                    &middle[handle],
-                    &last[handle],
-                    &person
-                )) < 0.8 * whole + 0.01
-            );
+            let first_half = gap(old, &middle[handle], &person);
+            let second_half = gap(&middle[handle], &last[handle], &person);
+            assert!(first_half.max(second_half) < 0.8 * whole + 0.01);
         }
     }
     run(&mut plain, 80);
@@ -145,11 +139,11 @@ fn tints_sizes_and_hidden_parts_follow_their_characters_and_are_saved() {
         [([255; 4], 0, false), ([255, 0, 0, 255], 0, true), ([0, 128, 255, 255], 0, true)].into()
     );
     let world = simulation.world_mut();
-    [Command::SetTint([1, 2, 3]), Command::HideParts(1)]
-        .into_iter()
-        .for_each(|command| world.apply(last, command).unwrap());
+    world.apply(last, Command::SetTint([1, 2, 3])).unwrap();
+    world.apply(last, Command::HideParts(1)).unwrap();
     world.despawn(&[first]).unwrap();
-    (_, _) = (expected.remove(&first), expected.insert(last, ([1, 2, 3, 255], 1, true)));
+    expected.remove(&first);
+    expected.insert(last, ([1, 2, 3, 255], 1, true));
     let resumed =
         Simulation::resume(&simulation.snapshot().unwrap(), None, &Overrides::default()).unwrap();
     assert!(
@@ -195,10 +189,7 @@ fn an_intent_tells_the_goal_and_the_way_round_a_wall() {
 
 #[test]
 fn between_ticks_those_who_share_are_where_and_as_they_would_be_alone() {
-    let mut overrides = Overrides::default();
-    overrides.agents = Some(1500);
-    let mut simulation =
-        Simulation::new(&Scenario::built_in("plaza").unwrap(), &overrides).unwrap();
+    let mut simulation = start_built_in("plaza", 1500);
     run(&mut simulation, 100);
     simulation.world_mut().keep_past(true);
     // A long step, so that a pose which was not taken back would be far off.

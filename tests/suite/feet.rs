@@ -24,9 +24,9 @@ fn soles(stage: &mut Stage) -> [Vec<Vec3>; 2] {
     })
 }
 
-/// Mean speeds over the ground as shares of the body's: of the foot that bears the weight, and of any foot that
-/// touches. A foot touches while its lowest point, whose speed it is that counts, is within a centimetre of the
-/// ground. Where both do, the slower bears the weight and the other is landing or leaving.
+/// How fast feet slide, as shares of the body's speed: the mean for the foot that bears the weight, then for any that
+/// touches. A foot is measured at its lowest point, and touches while that is within a centimetre of the ground.
+/// When both touch, the slower bears the weight and the other is landing or leaving.
 fn slide(model: &Model, settings: &CharacterSettings, speed: f32) -> [f32; 2] {
     const DT: f32 = 1.0 / 120.0;
     let mut stage = Stage::on(
@@ -36,8 +36,12 @@ fn slide(model: &Model, settings: &CharacterSettings, speed: f32) -> [f32; 2] {
         Spawn::at([0.0; 3]).speed(speed).goal(Goal::Direction([0.6, 0.8])),
     );
     stage.run(90, 1.0 / 30.0);
-    let trace: Vec<[Vec<Vec3>; 2]> =
-        (0..960).map(|_| (stage.run(1, DT), soles(&mut stage)).1).collect();
+    let trace: Vec<[Vec<Vec3>; 2]> = (0..960)
+        .map(|_| {
+            stage.run(1, DT);
+            soles(&mut stage)
+        })
+        .collect();
     let touch = |pair: &[[Vec<Vec3>; 2]], foot: usize| {
         let steps = pair[0][foot]
             .iter()
@@ -126,8 +130,8 @@ fn planted_feet_neither_sink_into_a_slope_nor_hover_over_it() {
             );
             stage.run(30, 1.0 / 30.0);
             let lowest = |_| {
-                (stage.run(1, 1.0 / 30.0), soles(&mut stage))
-                    .1
+                stage.run(1, 1.0 / 30.0);
+                soles(&mut stage)
                     .concat()
                     .iter()
                     .map(|point| point.y - 0.4 * point.x)

@@ -6,9 +6,12 @@ use serde_json::{Value, json};
 use teem::{LoadError, Model};
 
 pub const TRIANGLE: [[f32; 3]; 3] = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 0.0]];
+// glTF's component types.
 pub const FLOAT: u32 = 5126;
 pub const SHORT: u32 = 5122;
 pub const BYTE: u32 = 5121;
+/// The filter that does not blend a texture's pixels.
+const NEAREST: u32 = 9728;
 
 #[derive(Clone)]
 pub struct Gltf {
@@ -132,7 +135,7 @@ impl Gltf {
         let view = self.view(png.get_ref());
         let uvs = self.floats(uvs);
         self.add("images", json!({ "bufferView": view, "mimeType": "image/png" }));
-        self.add("samplers", json!({ "magFilter": 9728 }));
+        self.add("samplers", json!({ "magFilter": NEAREST }));
         self.add("textures", json!({ "source": 0, "sampler": 0 }));
         let material = self.add(
             "materials",
@@ -157,7 +160,8 @@ impl Gltf {
         let mut text = json.to_string().into_bytes();
         text.resize(text.len().next_multiple_of(4), b' ');
         let word = |value: usize| (value as u32).to_le_bytes();
-        let whole = word(28 + text.len() + self.binary.len());
+        // The file's header is 12 bytes, and each chunk's is 8.
+        let whole = word(12 + 2 * 8 + text.len() + self.binary.len());
         [
             b"glTF",
             &word(2)[..],

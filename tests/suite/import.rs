@@ -42,7 +42,8 @@ fn one_joint() -> Gltf {
 fn idling(model: &Model, place: [f32; 3], ticks: usize) -> Vec<Vec3> {
     let mut settings = CharacterSettings::default();
     settings.actions = vec![teem::Action::new("play", "0", teem::Condition::always())];
-    (settings.scale, settings.facing) = (Some(1.0), Some(0.0));
+    settings.scale = Some(1.0);
+    settings.facing = Some(0.0);
     let mut world = World::default();
     let mut poses = Poses::default();
     let kind =
@@ -124,7 +125,9 @@ fn every_ancestor_counts_joint_or_not() {
     assert_eq!(model.joints().iter().map(|joint| joint.node).collect::<Vec<_>>(), [5, 3, 1]);
     let expected = [[0.0, 7.0, 1.0], [5.0, 3.0, 1.0], [5.0, 1.0, 0.0]];
     let found = model.joint_positions(Some("0"), 0.5).unwrap();
-    (0..3).for_each(|joint| assert_close(found[joint], expected[joint], 1e-5));
+    for joint in 0..3 {
+        assert_close(found[joint], expected[joint], 1e-5);
+    }
 }
 
 #[test]
@@ -191,17 +194,8 @@ fn every_set_of_weights_is_read_and_a_loss_is_reported() {
         &[[1.0, 0.0, 0.0, 0.0], [0.4, 0.0, 0.0, 0.0], [0.0; 4]],
     );
     let model = file.load();
-    assert_close(
-        corners(&model, None)
-            .iter()
-            .map(|corner| corner.z)
-            .collect::<Vec<_>>()
-            .first_chunk()
-            .copied()
-            .unwrap(),
-        [1.0, 0.4 / 0.9, 0.0],
-        1e-6,
-    );
+    let found = corners(&model, None);
+    assert_close([found[0].z, found[1].z, found[2].z], [1.0, 0.4 / 0.9, 0.0], 1e-6);
     assert!(
         model.warnings()[0].contains("1 vertices") && model.warnings()[0].contains("10.0%"),
         "{:?}",
@@ -217,7 +211,9 @@ fn sparse_accessors_override_their_base_or_zeros() {
         let values = file.view(bytemuck::cast_slice(&[4.0_f32, 5.0, 6.0]));
         let accessor = file.json["accessors"][0].as_object_mut().unwrap();
         accessor.insert("sparse".into(), json!({ "count": 1, "indices": { "bufferView": indices, "componentType": BYTE }, "values": { "bufferView": values } }));
-        accessor.retain(|key, _| has_base || key != "bufferView");
+        if !has_base {
+            accessor.remove("bufferView");
+        }
         assert_eq!(corners(&file.load(), None)[..2], [first.into(), Vec3::new(4.0, 5.0, 6.0)]);
     }
     let mut file = one_joint();
@@ -244,10 +240,9 @@ fn quantised_data_matches_the_float_file_within_a_step() {
     file.json["animations"][0]["samplers"][0]["output"] = file.accessor(SHORT, true, &keys).into();
     file.json["extensionsRequired"] = json!(["KHR_mesh_quantization"]);
     let expected = corners(&Gltf::arm().load(), Some(0.4));
-    corners(&file.load(), Some(0.4))
-        .into_iter()
-        .zip(expected)
-        .for_each(|(found, expected)| assert_close(found, expected, 1e-4));
+    for (found, expected) in corners(&file.load(), Some(0.4)).into_iter().zip(expected) {
+        assert_close(found, expected, 1e-4);
+    }
 }
 
 /// The arm, with its positions, indices and rotation keys compressed.
@@ -289,7 +284,9 @@ pub fn compressed_arm() -> Gltf {
 fn meshopt_compressed_data_matches_the_float_file_within_a_step() {
     let found = corners(&compressed_arm().load(), Some(0.4));
     let expected = corners(&Gltf::arm().load(), Some(0.4));
-    (0..6).for_each(|corner| assert_close(found[corner], expected[corner], 1e-4));
+    for corner in 0..6 {
+        assert_close(found[corner], expected[corner], 1e-4);
+    }
 }
 
 #[test]
@@ -319,9 +316,9 @@ fn a_stepped_key_takes_effect_exactly_at_its_time() {
         &times.iter().map(|&time| [time, 0.0, 0.0]).collect::<Vec<_>>(),
     );
     let model = file.load();
-    times.iter().for_each(|&time| {
-        assert_eq!(model.joint_positions(Some("walk"), time).unwrap()[0][0], time)
-    });
+    for time in times {
+        assert_eq!(model.joint_positions(Some("walk"), time).unwrap()[0][0], time);
+    }
 }
 
 #[test]
@@ -355,9 +352,9 @@ fn single_keys_all_apply_and_a_clip_of_no_length_can_loop() {
     file.animate(0, "translation", "LINEAR", &[0.5], &[[0.0, 0.0, 3.0]]);
     file.animate(0, "rotation", "STEP", &[0.5], &[about_z(90.0)]);
     file.animate(0, "scale", "CUBICSPLINE", &[0.5], &[[0.0; 3], [2.0; 3], [0.0; 3]]);
-    idling(&file.load(), [0.0; 3], 50)
-        .into_iter()
-        .for_each(|found| assert_close(found, [0.0, 2.0, 3.0], 1e-5));
+    for found in idling(&file.load(), [0.0; 3], 50) {
+        assert_close(found, [0.0, 2.0, 3.0], 1e-5);
+    }
 }
 
 #[test]
@@ -368,7 +365,9 @@ fn joints_without_keys_keep_their_rest_pose_and_names_need_not_differ() {
     file.animate(2, "translation", "LINEAR", &[0.0, 1.0], &[[1.0, 0.0, 0.0], [3.0, 0.0, 0.0]]);
     let found = file.load().joint_positions(Some("walk"), 1.0).unwrap();
     let expected = [[1.0, 0.0, 0.0], [1.0, 1.0, 0.0], [-2.0, 1.0, 0.0], [-2.0, 1.0, 0.0]];
-    (0..4).for_each(|joint| assert_close(found[joint], expected[joint], 1e-5));
+    for joint in 0..4 {
+        assert_close(found[joint], expected[joint], 1e-5);
+    }
 }
 
 #[test]

@@ -23,11 +23,13 @@ fn actor(clips: &[(&str, &str, f32)], change: impl FnOnce(&mut [ItemState])) -> 
         ItemState::new("rest").when(Trigger, true, "act"),
         ItemState::new("act").after(0.5, "rest"),
     ];
-    (item.states[1].clip, item.model) = (Some("fire".into()), Some(gun(clips)));
+    item.states[1].clip = Some("fire".into());
+    item.model = Some(gun(clips));
     change(&mut item.states);
     item
 }
 
+/// Mounts the item, pulls its trigger and lets go. The events are those of the pull.
 fn acting(mut stage: Stage, item: &ItemSettings) -> (Stage, Vec<teem::ItemEvent>) {
     stage.mount(0, item);
     stage.tick(1, 0.0);
@@ -48,7 +50,9 @@ fn a_clip_is_chosen_by_both_prefixes_but_only_if_the_plain_one_exists() {
         let clips: Vec<_> = names.iter().map(|&name| (name, "slide", 1.0)).collect();
         acting(stage, &actor(&clips, |_| {})).0.item().clip.map(|clip| clip.0.to_owned())
     };
-    (0..4).for_each(|first| assert_eq!(chosen(&names[first..]).as_deref(), Some(names[first])));
+    for first in 0..4 {
+        assert_eq!(chosen(&names[first..]).as_deref(), Some(names[first]));
+    }
     assert_eq!(chosen(&names[..3]), None);
 }
 
@@ -68,7 +72,8 @@ fn a_new_prefix_blends_to_the_start_of_its_clip() {
 fn a_clip_is_fitted_to_the_timeout_or_reversed_and_blends_when_either_state_asks() {
     for (fits, reversed, phase) in [(true, false, 0.5), (false, false, 0.25), (false, true, 0.75)] {
         let item = actor(&[("fire", "slide", 1.0)], |states| {
-            (states[1].fits_clip[0], states[1].reversed) = (fits, reversed)
+            states[1].fits_clip[0] = fits;
+            states[1].reversed = reversed;
         });
         let (mut stage, _) = acting(Stage::person(), &item);
         stage.tick(1, 0.25);
@@ -81,7 +86,9 @@ fn a_clip_is_fitted_to_the_timeout_or_reversed_and_blends_when_either_state_asks
         (true, true, true, 4.0),
     ] {
         let item = actor(&[("fire", "slide", 4.0)], |states| {
-            (states[0].blends_out, states[1].blends_in, states[1].never_blends) = (out, into, never)
+            states[0].blends_out = out;
+            states[1].blends_in = into;
+            states[1].never_blends = never;
         });
         let (mut stage, _) = acting(Stage::person(), &item);
         stage.tick(1, 0.125);
@@ -109,9 +116,12 @@ fn a_flash_holds_its_clip_at_a_random_phase_and_plays_over_it() {
 #[test]
 fn ambient_and_spin_play_by_themselves_and_spin_ramps_from_where_it_is() {
     let item = actor(&[("ambient", "slide", 2.0), ("spin", "barrels", 3.0)], |states| {
-        (states[0].spin, states[0].timeout, states[0].interruptible) =
-            (Some(Spin::Down), 2.0, true);
-        (states[1].spin, states[1].timeout, states[1].interruptible) = (Some(Spin::Up), 1.0, true);
+        states[0].spin = Some(Spin::Down);
+        states[0].timeout = 2.0;
+        states[0].interruptible = true;
+        states[1].spin = Some(Spin::Up);
+        states[1].timeout = 1.0;
+        states[1].interruptible = true;
         states[1].conditions.push((Trigger, false, "rest".into()));
     });
     let mut stage = Stage::person();
@@ -129,17 +139,26 @@ fn ambient_and_spin_play_by_themselves_and_spin_ramps_from_where_it_is() {
 fn effects_come_in_order_with_their_places() {
     let mut item = actor(&[], |states| {
         let act = &mut states[1];
-        (act.sound, act.sound_loops, act.script, act.ejects_shell) =
-            (Some("whine".into()), true, Some("onFire".into()), true);
-        (act.emitter, act.emitter_time, act.emitter_node, act.announces) =
-            (Some("smoke".into()), 2.0, Some("eye".into()), vec![Announcement::Fire]);
+        act.sound = Some("whine".into());
+        act.sound_loops = true;
+        act.script = Some("onFire".into());
+        act.ejects_shell = true;
+        act.emitter = Some("smoke".into());
+        act.emitter_time = 2.0;
+        act.emitter_node = Some("eye".into());
+        act.announces = vec![Announcement::Fire];
     });
     let mut light = Light::default();
     let mut shake = Shake::default();
-    (light.kind, light.brightness, shake.amplitude) = (LightKind::Fire, 4.0, [9.0; 3]);
-    (item.light, item.shake, item.casing, item.mount) =
-        (Some(light), Some(shake), Some("brass".into()), "nowhere".into());
-    (item.shell_direction, item.shell_speed) = ([-2.0, 0.0, 0.0], 3.0);
+    light.kind = LightKind::Fire;
+    light.brightness = 4.0;
+    shake.amplitude = [9.0; 3];
+    item.light = Some(light);
+    item.shake = Some(shake);
+    item.casing = Some("brass".into());
+    item.mount = "nowhere".into();
+    item.shell_direction = [-2.0, 0.0, 0.0];
+    item.shell_speed = 3.0;
     let stage = Stage::on(
         None,
         &Model::person(),
@@ -166,7 +185,7 @@ fn effects_come_in_order_with_their_places() {
         assert_close(placement.position, position, 1e-4);
         assert_close(placement.forward(), [1.0, 0.0, 0.0], 1e-4);
     }
-    let ItemEffect::Shell { velocity, .. } = placed[0].0 else { panic!() };
+    let ItemEffect::Shell { velocity, .. } = placed[0].0 else { panic!("the shell comes first") };
     assert_near(Vec3::from(velocity).length(), 3.0, 1e-4);
     assert!(velocity[2] > 2.7 && velocity[2] < 3.0);
     assert_eq!((shake.amplitude_at(0.6), shake.amplitude_at(3.0)), ([1.0; 3], [0.0; 3]));
@@ -184,7 +203,8 @@ fn an_emitter_keeps_its_place_and_a_fourth_takes_the_one_nearest_its_end() {
         [("a", 9.0), ("b", 5.0), ("a", 1.0), ("c", 7.0), ("d", 3.0)].into_iter().enumerate()
     {
         let mut state = ItemState::new(index.to_string()).after(0.5, (index + 1).to_string());
-        (state.emitter, state.emitter_time) = (Some(name.into()), seconds);
+        state.emitter = Some(name.into());
+        state.emitter_time = seconds;
         item.states.push(state);
     }
     item.states.push(ItemState::new("5"));
@@ -233,8 +253,8 @@ fn the_carrier_recoils_plays_the_state_s_action_in_its_time_and_walks_with_the_i
 fn the_muzzle_that_is_reported_is_the_one_that_is_drawn() {
     let mut item = actor(&[("fire", "slide", 0.3)], |_| {});
     let mut settings = CharacterSettings::default();
-    (item.offset, item.animates_on_server) =
-        (Placement::at([0.1, 0.0, 0.05]).facing(0.4, 0.2, 0.1), true);
+    item.offset = Placement::at([0.1, 0.0, 0.05]).facing(0.4, 0.2, 0.1);
+    item.animates_on_server = true;
     settings.trackers.push(Tracker::look("twist", "chest"));
     let mut stage = Stage::new(&Model::person(), &settings);
     let spawn = Spawn::at([3000.0, 1.0, 5.0]).scale(1.5).goal(teem::Goal::Direction([1.0, 2.0]));
@@ -263,15 +283,14 @@ fn the_muzzle_that_is_reported_is_the_one_that_is_drawn() {
 #[test]
 fn first_person_places_an_item_by_the_eye_and_shows_its_other_models() {
     let mut item = actor(&[("fire", "slide", 1.0)], |_| {});
-    (item.first_person_model, item.arms_model) = (
-        Some(gun(&[("fire", "slide", 2.0)])),
-        Some(gun(&[("fire", "slide", 3.0), ("gun_fire", "slide", 4.0)])),
-    );
+    item.first_person_model = Some(gun(&[("fire", "slide", 2.0)]));
+    item.arms_model = Some(gun(&[("fire", "slide", 3.0), ("gun_fire", "slide", 4.0)]));
     item.arms_prefix = "gun".into();
-    for (uses_eye_node, offset, shift, rise, slide) in
-        [(true, 0.5, [-0.2, -0.3, 0.4], 0.05, 2.0), (false, 0.5, [0.0, 0.0, 0.5], 0.0, 2.0)]
+    for (uses_eye_node, shift, rise) in
+        [(true, [-0.2, -0.3, 0.4], 0.05), (false, [0.0, 0.0, 0.5], 0.0)]
     {
-        (item.uses_eye_node, item.eye_offset) = (uses_eye_node, Placement::at([0.0, 0.0, offset]));
+        item.uses_eye_node = uses_eye_node;
+        item.eye_offset = Placement::at([0.0, 0.0, 0.5]);
         let (mut stage, _) = acting(Stage::person(), &item);
         assert_eq!((stage.drawn()[0], stage.poses.items().count()), (1.0, 1));
         stage.equip().set_first_person(true);
@@ -280,7 +299,7 @@ fn first_person_places_an_item_by_the_eye_and_shows_its_other_models() {
         assert_close(places.origin.position, eye + Vec3::from(shift), 1e-4);
         assert_close(places.camera.position, eye + Vec3::Y * rise, 1e-4);
         assert_close(places.muzzle.position, eye + Vec3::from(shift) + Vec3::Z * 0.5, 1e-4);
-        assert_eq!(stage.drawn()[0], slide);
+        assert_eq!(stage.drawn()[0], 2.0);
         let arms = stage.poses.items().nth(1).unwrap();
         assert!(arms.is_first_person() && (arms.joints()[1].rows[0][3] - 4.0).abs() < 0.01);
         assert_close(arms.instances()[0].position, places.origin.position, 0.003);
@@ -320,6 +339,7 @@ fn a_wall_draws_the_muzzle_back_and_aim_bends_to_what_the_camera_sees() {
         1e-4,
     );
     // What is behind the carrier is passed over; what is very near is pushed out, or else ignored.
+    // With nothing in the way the camera sees 500 m, and it is 3.5 m behind the muzzle.
     assert_close(
         aim(Some([0.0, 1.1, -3.0]), -1.0).forward(),
         Vec3::new(0.0, 1.0, 496.5).normalize(),
@@ -362,16 +382,15 @@ fn attachments_meet_at_their_hard_points_nest_and_have_one_owner() {
     let [first, second, third] =
         stage.world.spawn(pole, [Spawn::at([9.0; 3]).fed(); 3]).unwrap()[..]
     else {
-        panic!()
+        panic!("three were spawned")
     };
     let world = &mut stage.world;
     let parent = stage.handle;
     let before = world.snapshot();
     let chains = [0; 2].map(|_| world.spawn(pole, [Spawn::at([0.0; 3]).fed(); 4]).unwrap());
-    chains
-        .iter()
-        .flat_map(|chain| chain.windows(2))
-        .for_each(|pair| world.attach(pair[0], "tip", pair[1]).unwrap());
+    for pair in chains.iter().flat_map(|chain| chain.windows(2)) {
+        world.attach(pair[0], "tip", pair[1]).unwrap();
+    }
     world.step(0.1).unwrap();
     world.despawn(&chains[1][..1]).unwrap();
     world.step(0.1).unwrap();
@@ -389,11 +408,12 @@ fn attachments_meet_at_their_hard_points_nest_and_have_one_owner() {
     world.attach(parent, "grip", first).unwrap();
     world.animate(parent).unwrap().play_action("reach").unwrap();
     world.step(0.1).unwrap();
-    for (a, b, name) in [(parent, first, "HP_grip"), (first, second, "HP_tip")] {
-        let [a, b] = [a, b].map(|handle| world.node_placement(handle, name).unwrap());
-        [Vec3::ZERO, Vec3::X, Vec3::Z].into_iter().for_each(|point| {
-            assert_close(a.transform_point(point), b.transform_point(point), 1e-3)
-        });
+    for (owner, attached, name) in [(parent, first, "HP_grip"), (first, second, "HP_tip")] {
+        let on_owner = world.node_placement(owner, name).unwrap();
+        let on_attached = world.node_placement(attached, name).unwrap();
+        for point in [Vec3::ZERO, Vec3::X, Vec3::Z] {
+            assert_close(on_owner.transform_point(point), on_attached.transform_point(point), 1e-3);
+        }
     }
     assert_close(world.status(second).unwrap().position, [0.0, -1.0, -3.0], 1e-3);
     world.pose(&View::only(&[first]), &mut stage.poses).unwrap();

@@ -16,8 +16,8 @@ fn item(states: impl IntoIterator<Item = ItemState>) -> ItemSettings {
 }
 
 /// A weapon with a waiting state, a gate that is passed through, a zero-time state and a self transition.
-fn popper() -> ItemSettings {
-    let mut popper = item([
+fn pistol() -> ItemSettings {
+    let mut pistol = item([
         ItemState::new("Draw").after(0.05, "Idle"),
         ItemState::new("Idle").when(Trigger, true, "Gate").when(Ammunition, false, "Dry"),
         ItemState::new("Gate").when(Wet, true, "Dry").when(Wet, false, "Shot"),
@@ -26,31 +26,35 @@ fn popper() -> ItemSettings {
         ItemState::new("Cool").after(0.05, "Idle").when(Ammunition, false, "Dry"),
         ItemState::new("Dry").after(0.04, "Dry").when(Trigger, false, "Idle"),
     ]);
-    [2, 3, 4, 6].into_iter().for_each(|state| {
-        popper.states[state].script = Some(format!("on{}", popper.states[state].name))
-    });
-    popper.states[3..6].iter_mut().for_each(|state| state.allows_change = false);
-    (popper.states[3].announces, popper.states[3].spends, popper.states[5].interruptible) =
-        (vec![Announcement::Fire], 1, true);
-    popper
+    for state in [2, 3, 4, 6] {
+        pistol.states[state].script = Some(format!("on{}", pistol.states[state].name));
+    }
+    for state in &mut pistol.states[3..6] {
+        state.allows_change = false;
+    }
+    pistol.states[3].announces = vec![Announcement::Fire];
+    pistol.states[3].spends = 1;
+    pistol.states[5].interruptible = true;
+    pistol
 }
 
-/// Each tick's state and timer, and its calls with their leftover times, in milliseconds.
+/// Each tick's state and timer, and its calls with their leftover times, in milliseconds; then the count of shots.
+/// `triggers` has a digit for each tick, which is 1 while the trigger is pulled.
 fn trace(
-    popper: &ItemSettings,
+    pistol: &ItemSettings,
     triggers: &str,
-    mut meddle: impl FnMut(&mut Stage, usize),
+    mut before_tick: impl FnMut(&mut Stage, usize),
 ) -> (String, u8) {
     let mut stage = Stage::person();
-    stage.mount(0, popper);
+    stage.mount(0, pistol);
     stage.tick(1, 0.0);
     let tick = |(trigger, tick): (char, usize)| {
-        meddle(&mut stage, tick);
+        before_tick(&mut stage, tick);
         stage.set(Trigger, trigger == '1');
         let calls = stage.tick(1, TICK).into_iter().filter_map(|event| match event.effect {
             ItemEffect::Script => Some(format!(
                 " {}({:.0})",
-                popper.states[event.state as usize].script.as_ref()?,
+                pistol.states[event.state as usize].script.as_ref()?,
                 event.leftover * 1e3
             )),
             ItemEffect::Mounted | ItemEffect::Unmounted => Some(format!(" {:?}", event.effect)),
@@ -71,28 +75,30 @@ fn trace(
 }
 
 #[test]
-fn trace_a_states_last_whole_ticks_and_a_gate_takes_no_effect() {
+fn states_last_whole_ticks_and_a_gate_takes_no_effect() {
     let expected = "Draw 18|Idle 0|Shot 40 onShot(0)|Shot 8|Cool 50 onCycle(0)|Cool 18|Shot 40 onShot(0)|Shot 8|\
         Cool 50 onCycle(0)|Cool 18|Idle 0|Idle 0";
-    assert_eq!(trace(&popper(), "001111111000", |_, _| {}), (expected.into(), 2));
+    assert_eq!(trace(&pistol(), "001111111000", |_, _| {}), (expected.into(), 2));
 }
 
 #[test]
-fn trace_b_the_remainder_of_a_tick_is_spent_in_the_following_states() {
-    let mut popper = popper();
-    popper.carry_remainder = true;
+fn the_remainder_of_a_tick_is_spent_in_the_following_states() {
+    let mut pistol = pistol();
+    pistol.carry_remainder = true;
     let expected = "Draw 18|Idle 0|Shot 40 onShot(0)|Shot 8|Cool 26 onCycle(24)|Shot 34 onShot(6)|Shot 2|Cool 20 onCycle(30)|\
         Shot 28 onShot(12)|Cool 46 onCycle(4)|Cool 14|Idle 0";
-    assert_eq!(trace(&popper, "001111111000", |_, _| {}), (expected.into(), 3));
+    assert_eq!(trace(&pistol, "001111111000", |_, _| {}), (expected.into(), 3));
 }
 
 #[test]
-fn trace_c_waiting_holds_conditions_back_and_a_change_of_item_waits_for_a_state_that_allows_it() {
+fn waiting_holds_conditions_back_and_a_change_of_item_waits_for_a_state_that_allows_it() {
     let expected = "Draw 18|Dry 40 onDry(0)|Dry 8|Dry 40 onDry(0)|Dry 8|Idle 0|Shot 40 onShot(0)|Shot 8 pending|\
         Cool 50 onCycle(0) pending|Draw 50 Unmounted Mounted|Draw 18";
-    let found = trace(&popper(), "11110011111", |stage, tick| match tick {
+    let found = trace(&pistol(), "11110011111", |stage, tick| match tick {
         1 | 6 => stage.set(Wet, tick == 1),
-        8 => _ = stage.mount(0, &popper()),
+        8 => {
+            stage.mount(0, &pistol());
+        }
         10 => stage.set(Ammunition, false),
         _ => {}
     });
@@ -102,9 +108,10 @@ fn trace_c_waiting_holds_conditions_back_and_a_change_of_item_waits_for_a_state_
 #[test]
 fn the_last_round_stops_the_next_shot_of_the_same_tick() {
     let mut stage = Stage::person();
-    let mut popper = popper();
-    (popper.carry_remainder, popper.magazine) = (true, Some(3));
-    stage.mount(0, &popper);
+    let mut pistol = pistol();
+    pistol.carry_remainder = true;
+    pistol.magazine = Some(3);
+    stage.mount(0, &pistol);
     stage.set(Trigger, true);
     stage.tick(1, 0.0);
     let shots = stage
@@ -167,11 +174,16 @@ fn the_eleven_inputs_are_tried_in_their_order() {
 fn slots_share_their_carrier_s_energy_and_only_classic_items_drain_it_with_a_spent_timer() {
     let mut beam =
         item([ItemState::new("beam").when(Ammunition, false, "flat"), ItemState::new("flat")]);
-    (beam.states[0].timeout, beam.states[0].drain, beam.minimum_energy) = (0.5, 40.0, Some(2.0));
+    beam.states[0].timeout = 0.5;
+    beam.states[0].drain = 40.0;
+    beam.minimum_energy = Some(2.0);
     let mut settings = CharacterSettings::default();
-    (settings.carrier.recharge, settings.carrier.mass, beam.mass) = (8.0, 70.0, 3.0);
+    settings.carrier.recharge = 8.0;
+    settings.carrier.mass = 70.0;
+    beam.mass = 3.0;
     let mut stage = Stage::new(&Model::person(), &settings);
-    [0, 3].into_iter().for_each(|slot| _ = stage.mount(slot, &beam));
+    stage.mount(0, &beam);
+    stage.mount(3, &beam);
     stage.set(Ammunition, false);
     stage.tick(4, 0.25);
     assert_eq!(
@@ -185,7 +197,8 @@ fn slots_share_their_carrier_s_energy_and_only_classic_items_drain_it_with_a_spe
         beam.states[0].clone(),
         ItemState::new("flat"),
     ];
-    (beam.states[1].timeout, beam.classic) = (0.0, true);
+    beam.states[1].timeout = 0.0;
+    beam.classic = true;
     stage.mount(0, &beam);
     stage.tick(12, 0.25);
     assert_eq!((stage.item().state, stage.item().input(Ammunition)), ("flat", true));
@@ -199,7 +212,9 @@ fn a_classic_item_tests_even_a_waiting_state_on_entry_and_counts_only_its_first_
             ItemState::new("first"),
             ItemState::new("second"),
         ]);
-        gun.states[1..].iter_mut().for_each(|state| state.announces.push(Announcement::Fire));
+        for state in &mut gun.states[1..] {
+            state.announces.push(Announcement::Fire);
+        }
         gun.classic = classic;
         let mut stage = Stage::person();
         stage.mount(0, &gun);
@@ -227,7 +242,7 @@ fn asking_for_the_held_item_cancels_a_pending_one_and_unmounting_never_waits() {
     let mut busy = item([ItemState::new("busy")]);
     busy.states[0].allows_change = false;
     let held = stage.mount(0, &busy);
-    let other = stage.mount(0, &popper());
+    let other = stage.mount(0, &pistol());
     assert_eq!((stage.item().item, stage.item().pending), (held, Some(other)));
     stage.equip().mount(0, held).unwrap();
     assert_eq!(stage.item().pending, None);
@@ -252,9 +267,11 @@ fn motion_is_trying_to_move_and_wet_is_being_two_fifths_under_water() {
         Spawn::at([9.0, -0.75, 0.0]).scale(1.0).goal(Goal::Direction([1.0, 0.0])),
     ];
     let handles = world.spawn(kind, spawns).unwrap();
-    handles.iter().for_each(|&handle| {
-        (0..2).for_each(|slot| world.equip(handle).unwrap().mount(slot, id).unwrap())
-    });
+    for &handle in &handles {
+        for slot in 0..2 {
+            world.equip(handle).unwrap().mount(slot, id).unwrap();
+        }
+    }
     world.step(TICK).unwrap();
     let inputs = |index: usize, slot| {
         [Motion, Wet]
@@ -270,7 +287,7 @@ fn motion_is_trying_to_move_and_wet_is_being_two_fifths_under_water() {
 fn the_second_button_is_for_slot_1_if_that_has_an_item() {
     let mut stage = Stage::person();
     for (slot, expected) in [(0, true), (1, false)] {
-        stage.mount(slot, &popper());
+        stage.mount(slot, &pistol());
         stage.equip().press(false, true).unwrap();
         stage.tick(3, TICK);
         assert_eq!(stage.item().input(AlternateTrigger), expected);

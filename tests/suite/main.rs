@@ -89,10 +89,10 @@ fn tux_racer(name: &str) -> PathBuf {
 /// A new folder with these files.
 fn folder_of<T: AsRef<[u8]>>(files: &[(&str, T)]) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
-    for (path, bytes) in files.iter().map(|(name, bytes)| (folder.path().join(name), bytes)) {
-        std::fs::create_dir_all(path.parent().unwrap())
-            .and_then(|()| std::fs::write(path, bytes))
-            .unwrap();
+    for (name, bytes) in files {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
     }
     folder
 }
@@ -118,8 +118,27 @@ fn start(text: &str) -> Simulation {
     Simulation::new(&Scenario::parse(text, "test.toml").unwrap(), &Overrides::default()).unwrap()
 }
 
+/// Starts a built-in scenario with this many agents.
+fn start_built_in(name: &str, agents: usize) -> Simulation {
+    let mut overrides = Overrides::default();
+    overrides.agents = Some(agents);
+    Simulation::new(&Scenario::built_in(name).unwrap(), &overrides).unwrap()
+}
+
+/// Steps this many times, and records each step.
+fn measure(simulation: &mut Simulation, ticks: usize) -> teem::Analysis {
+    let mut analysis = teem::Analysis::new(simulation);
+    for _ in 0..ticks {
+        run(simulation, 1);
+        analysis.record(simulation);
+    }
+    analysis
+}
+
 fn run(simulation: &mut Simulation, ticks: usize) {
-    (0..ticks).for_each(|_| simulation.step().unwrap());
+    for _ in 0..ticks {
+        simulation.step().unwrap();
+    }
 }
 
 #[track_caller]

@@ -26,8 +26,10 @@ fn drawn_front(stage: &mut Stage) -> Vec3 {
 #[test]
 fn falling_setting_off_and_boredom_are_reported_in_order() {
     let fall = Action::new("fall", "wave", Condition::never()).falling(-50.0..-3.0);
-    let mut stage =
-        person(vec![fall], |matching| (matching.patience, matching.report_starts) = (1.0, true));
+    let mut stage = person(vec![fall], |matching| {
+        matching.patience = 1.0;
+        matching.report_starts = true;
+    });
     assert!(stage.run(7, 0.125).is_empty());
     assert!(matches!(stage.run(20, 0.125)[..], [Event::Bored { action: Some(6), .. }]));
 
@@ -55,8 +57,10 @@ fn feet_twist_to_the_direction_of_travel_and_the_body_turns_at_its_own_rate() {
     let walk = Action::new("stride", "walk", Condition::always().speed(0.1..=9.0))
         .movement()
         .feet_follow_direction();
-    let mut stage =
-        person(vec![walk], |matching| (matching.twist_rate, matching.turn_rate) = (2.0, Some(1.0)));
+    let mut stage = person(vec![walk], |matching| {
+        matching.twist_rate = 2.0;
+        matching.turn_rate = Some(1.0);
+    });
     stage.animate().provide_velocity(Some([1.0, 0.0, 1.0])).unwrap();
     stage.run(2, 0.1);
     assert_near(drawn_front(&mut stage).x.asin(), 0.4, 1e-4);
@@ -97,10 +101,9 @@ fn a_decoupled_model_stays_behind_and_either_may_come_to_the_other() {
             ([0.0; 3], None, 0.0)
         );
         stage.animate().couple(true);
-        assert!(
-            expected.contains(&stage.status().position[0]) && { stage.status().position }
-                == stage.pose().instances()[0].position
-        );
+        let position = stage.status().position;
+        assert!(expected.contains(&position[0]), "{position:?}");
+        assert_eq!(position, stage.pose().instances()[0].position);
     }
 }
 
@@ -125,7 +128,9 @@ fn size_scales_and_tilt_act_as_set() {
         .by_clock();
     let paced = Action::new("paced", "walk", Condition::always()).natural_speed(1.0);
     let mut stage = person(vec![clock, paced], |matching| {
-        (matching.action_scale, matching.move_scale, matching.tilt) = (2.0, 3.0, true)
+        matching.action_scale = 2.0;
+        matching.move_scale = 3.0;
+        matching.tilt = true;
     });
     stage.world.apply(stage.handle, Command::Tilt(0.5, 0.0)).unwrap();
     stage.run(1, 0.104);

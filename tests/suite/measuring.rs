@@ -2,7 +2,7 @@
 
 use teem::{Analysis, Overrides, Scenario, Simulation};
 
-use crate::{places, run, start};
+use crate::{measure, places, run, start};
 
 /// A room whose exit starts at the line across its door.
 const ROOM: &str = "ticks = 3000
@@ -16,15 +16,6 @@ trap = [{ name = 'door', at = [7, 3], radius = 1 }]
 count = 30
 area = { min = [1, 1], max = [7, 5] }
 exits = [{ min = [8, 2.5], max = [9, 3.5] }]";
-
-fn measure(simulation: &mut Simulation, ticks: usize) -> Analysis {
-    let mut analysis = Analysis::new(simulation);
-    for _ in 0..ticks {
-        run(simulation, 1);
-        analysis.record(simulation);
-    }
-    analysis
-}
 
 fn figures(analysis: &Analysis) -> String {
     let Analysis { arrived, left, evacuation_time, density, lines, zones, traps, .. } = analysis;
@@ -99,7 +90,7 @@ fn nobody_leaves_through_the_wall_beside_a_jammed_exit() {
 }
 
 #[test]
-fn a_vanishing_time_gap_is_as_none() {
+fn a_vanishing_time_gap_moves_people_as_a_gap_of_zero_does() {
     let [none, tiny] = ["0", "1e-40"].map(|gap| {
         let mut simulation =
             start(&ROOM.replace("'pedestrian'", &format!("{{ time_gap = {gap} }}")));
@@ -131,6 +122,7 @@ fn an_exit_that_begins_in_a_doorway_passes_no_more_than_the_guides_allow() {
     let in_a_thin_wall = ROOM.replace("[9, ", "[8.2, ");
     for text in [ROOM, &in_a_thin_wall] {
         let flow = flow(text);
+        // The range of IMO test 4, for a door of 1 m.
         assert!((0.9..=1.33).contains(&flow), "{flow} people a second");
     }
 }
