@@ -34,10 +34,10 @@ fn the_template_runs_until_its_building_is_empty_and_replaces_nothing_unasked() 
 #[test]
 fn what_the_template_leaves_commented_out_works_too() {
     let template = include_str!("../../scenarios/office.toml");
-    let with_door =
-        ["[[barrier]]", "polygon", "toggle_at"].iter().fold(template.to_owned(), |text, key| {
-            text.replace(&format!("\n# {key}"), &format!("\n{key}"))
-        });
+    let mut with_door = template.to_owned();
+    for key in ["[[barrier]]", "polygon", "toggle_at"] {
+        with_door = with_door.replace(&format!("\n# {key}"), &format!("\n{key}"));
+    }
     let [mut open, mut closed] = [template, &with_door].map(start);
     run(&mut open, 590);
     run(&mut closed, 590);
@@ -46,7 +46,7 @@ fn what_the_template_leaves_commented_out_works_too() {
 }
 
 #[test]
-fn a_study_is_told_what_would_mislead_it() {
+fn a_report_warns_of_figures_that_would_mislead() {
     let marks = "[[line]]\nfrom = [5.1, 0]\nto = [5.1, 4]\n[[zone]]\nmin = [20, 0]\nmax = [22, 2]";
     let folder = folder_of(&[("hall.toml", format!("{HALL}{marks}"))]);
     let output = teem(folder.path(), "run hall.toml").output().unwrap();
@@ -63,7 +63,7 @@ fn a_study_is_told_what_would_mislead_it() {
     assert_eq!(json(folder.path(), "run hall.toml --ticks 90 --radius 0.55")["unreachable"], 8);
 }
 
-/// A hall whose wall at x = 15 is so thick, and has a door of 1 m.
+/// A hall with a wall of `thickness` metres at x = 15, and a door of 1 m in that wall.
 fn hall_with_exit(thickness: f32, exit: &str, more: &str) -> teem::Simulation {
     let back = 15.0 + thickness;
     start(&format!(
@@ -255,7 +255,7 @@ fn a_rectangle_is_the_polygon_of_its_corners() {
 }
 
 #[test]
-fn a_slip_in_the_syntax_is_told_how_to_mend_it() {
+fn a_syntax_error_comes_with_advice_on_mending_it() {
     for (text, advice) in [
         ("[group]\ncount = 1", "double brackets"),
         ("movement = “game”", "straight"),
@@ -346,7 +346,7 @@ fn a_validator_passes_our_scenarios_by_the_schema_and_finds_mistakes() {
     let files = folders.into_iter().flatten().map(|entry| entry.unwrap().path());
     let files = files.filter(|file| file.extension().is_some_and(|extension| extension == "toml"));
     let mut texts: Vec<String> = files.map(|file| fs::read_to_string(file).unwrap()).collect();
-    texts.extend(manual_samples().into_iter().map(|sample| sample.1));
+    texts.extend(manual_samples().into_iter().map(|(_page, text)| text));
     let mut expected = "0\n".repeat(texts.len());
     for mistake in
         ["tiks = 3", "ticks = 'many'", "movement = 'walking'", "[[group]]\ngoal = [1, 2]"]

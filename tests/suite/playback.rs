@@ -5,7 +5,7 @@ use teem::{BlendMode, Blending, Event, Keyframes, Playback};
 use crate::blending::weighted;
 use crate::stage::{Stage, as_it_is, held, rig, shifted};
 
-/// Four frames a second, each at its own number.
+/// The clip "count" has four frames a second, and at frame n the root is at x = n.
 fn counting() -> Stage {
     Stage::new(
         &rig([
@@ -19,7 +19,14 @@ fn counting() -> Stage {
 /// The root's place at every half frame.
 fn trace<const N: usize>(stage: &mut Stage, playback: Playback) -> [f32; N] {
     stage.animate().play("count", playback).unwrap();
-    std::array::from_fn(|_| (stage.shifts()[0], stage.run(1, 0.125)).0)
+    std::array::from_fn(|_| place_then_step(stage))
+}
+
+/// Returns the root's place, and then steps for 0.125 s.
+fn place_then_step(stage: &mut Stage) -> f32 {
+    let place = stage.shifts()[0];
+    stage.run(1, 0.125);
+    place
 }
 
 #[test]
@@ -82,7 +89,9 @@ fn becoming_exclusive_keeps_the_clip_that_was_last_given_weight() {
     stage.animate().set_blending(weighted(BlendMode::ShortestArc)).unwrap();
     stage.animate().play("count", Playback::pose(1.0)).unwrap();
     assert_eq!(stage.shifts()[0], 0.0);
-    ["nine", "count"].into_iter().for_each(|name| stage.animate().set_weight(name, 0.5).unwrap());
+    for name in ["nine", "count"] {
+        stage.animate().set_weight(name, 0.5).unwrap();
+    }
     assert_eq!(stage.shifts()[0], 5.0);
     stage.animate().set_blending(Blending::default()).unwrap();
     assert_eq!(stage.shifts()[0], 1.0);
@@ -99,14 +108,8 @@ fn an_animation_cuts_reverses_and_retimes_its_clip() {
         )
         .unwrap();
     stage.animate().play("back", Playback::once()).unwrap();
-    assert_eq!([0; 4].map(|_| (stage.shifts()[0], stage.run(1, 0.125)).0), [3.0, 2.0, 1.0, 1.0]);
-    assert!(
-        stage
-            .animate()
-            .play("cuont", Playback::once())
-            .unwrap_err()
-            .to_string()
-            .contains(r#"the nearest is "count""#)
-    );
+    assert_eq!([0; 4].map(|_| place_then_step(&mut stage)), [3.0, 2.0, 1.0, 1.0]);
+    let error = stage.animate().play("cuont", Playback::once()).unwrap_err().to_string();
+    assert!(error.contains(r#"the nearest is "count""#), "{error}");
     assert!(stage.animate().play("count", Playback::pose(f32::NAN)).is_err());
 }

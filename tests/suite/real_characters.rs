@@ -46,10 +46,9 @@ fn joints_and_skins_are_where_three_js_puts_them() {
             let index = clip["index"].as_u64().unwrap() as usize;
             let time = sample["time"].as_f64().unwrap() as f32;
             let found = model.joint_positions(Some(&index.to_string()), time).unwrap();
-            found
-                .into_iter()
-                .zip(list(&sample["jointPositions"]))
-                .for_each(|(found, expected)| assert_close(found, point(expected), tolerance));
+            for (found, expected) in found.into_iter().zip(list(&sample["jointPositions"])) {
+                assert_close(found, point(expected), tolerance);
+            }
 
             let data = model::data(&model);
             let joints = pose::single(data, data.clips[index].clone(), time);

@@ -15,7 +15,8 @@ use crate::stage::{self, Stage, rig};
 
 pub fn as_it_is(model: &Model) -> Character {
     let mut settings = CharacterSettings::default();
-    (settings.scale, settings.facing) = (Some(1.0), Some(0.0));
+    settings.scale = Some(1.0);
+    settings.facing = Some(0.0);
     Character::new(model, &settings).unwrap()
 }
 
@@ -33,7 +34,8 @@ pub fn posed(
     poses
 }
 
-/// With no shadows or shade, which a statue would cast a little differently, and with the light as it is.
+/// Draws with no tone mapping, and with no shadows or contact shading, which differ a little for a
+/// statue.
 pub fn draw(renderer: &mut Renderer, poses: &Poses, camera: Camera, side: u32) -> Picture {
     let mut scene = Scene::new(poses, camera);
     scene.lighting.shadows = false;
@@ -64,8 +66,8 @@ fn statue(poses: &Poses) -> Character {
                 let add = |base: [f32; 3], change: [f32; 3]| {
                     (Vec3::from(base) + Vec3::from(change) * batch.sliders()[morph.slider]).into()
                 };
-                (vertex.position, vertex.normal) =
-                    (add(vertex.position, shift), add(vertex.normal, tilt));
+                vertex.position = add(vertex.position, shift);
+                vertex.normal = add(vertex.normal, tilt);
             }
         }
     }
@@ -80,7 +82,8 @@ fn statue(poses: &Poses) -> Character {
             .as_vec3()
             .into();
         vertex.position = vertex.skinned(&skin).as_vec3().into();
-        (vertex.joints, vertex.weights) = ([0; 4], [1.0, 0.0, 0.0, 0.0]);
+        vertex.joints = [0; 4];
+        vertex.weights = [1.0, 0.0, 0.0, 0.0];
     }
     let skeleton = Skeleton { joints: vec![Joint::default()], ..Skeleton::default() };
     as_it_is(
@@ -172,6 +175,7 @@ fn textures_show_on_outsides_only_even_on_a_mirrored_joint() {
                 Camera::new([0.3 * side, 0.3, z], [0.3 * side, 0.3, 0.0]),
                 9,
             );
+            // The middle of 9 × 9.
             picture.pixels[40]
         });
         assert!(front[channel] > 200 && front[1] < 20, "{front:?}");
@@ -191,6 +195,7 @@ fn a_crowd_too_large_for_one_binding_looks_the_same() {
     let camera = Camera::new([6.0, 4.0, 12.0], [2.5, 1.0, 2.0]);
     let scene = Scene::new(&poses, camera);
     let whole = renderer.render(&scene, [200, 120]).unwrap();
+    // Room for one person: 24 joints of 48 bytes.
     teem_render::limit_buffers(&mut renderer, 24 * 48);
     let split = renderer.render(&scene, [200, 120]).unwrap();
     assert!(whole.counts.drawn == 30 && split.counts.draw_calls > 20 * whole.counts.draw_calls);
@@ -218,9 +223,8 @@ fn the_gpu_morphs_each_character_as_the_cpu_does() {
     let mut draw = |poses: &Poses| draw(&mut renderer, poses, camera, 160);
     stage.pose();
     let at_rest = draw(&stage.poses);
-    [("smile", 1.5), ("blink", -1.0)]
-        .into_iter()
-        .for_each(|(slider, value)| stage.animate().freeze_slider(slider, value).unwrap());
+    stage.animate().freeze_slider("smile", 1.5).unwrap();
+    stage.animate().freeze_slider("blink", -1.0).unwrap();
     stage.pose();
     let expected = draw(&posed(&statue(&stage.poses), [Spawn::at([0.0; 3])], 0));
 

@@ -12,8 +12,10 @@ use crate::run;
 fn simulate(name: &str, seed: u64, threads: usize, simd: SimdLevel) -> Simulation {
     let mut overrides = Overrides::default();
     // Several chunks, the last of them ragged.
-    (overrides.agents, overrides.seed, overrides.threads, overrides.simd) =
-        (Some(5003), Some(seed), threads, simd);
+    overrides.agents = Some(5003);
+    overrides.seed = Some(seed);
+    overrides.threads = threads;
+    overrides.simd = simd;
     Simulation::new(&Scenario::built_in(name).unwrap(), &overrides).unwrap()
 }
 
@@ -35,12 +37,14 @@ fn threads_and_simd_levels_change_no_event_and_no_bit_of_state() {
     }
 }
 
-/// At this size threads share the sort, tasks pose more each, and the memory of bursts is handed back.
+/// Only a crowd this large is sorted on several threads, is posed in larger tasks, and frees the
+/// memory that a burst of events took.
 #[test]
 fn a_large_crowd_loses_no_event_and_is_posed_as_each_would_be_alone() {
     let [one, three] = [1, 3].map(|threads| {
         let mut overrides = Overrides::default();
-        (overrides.agents, overrides.threads) = (Some(140_003), threads);
+        overrides.agents = Some(140_003);
+        overrides.threads = threads;
         let mut simulation =
             Simulation::new(&Scenario::built_in("streams").unwrap(), &overrides).unwrap();
         let mut entered = 0;
@@ -58,15 +62,18 @@ fn a_large_crowd_loses_no_event_and_is_posed_as_each_would_be_alone() {
     });
     assert_eq!(one.state_hash(), three.state_hash());
 
+    // About a hundred of them are posed again on their own.
+    const STRIDE: usize = 1373;
+    const JOINTS: usize = 24;
     let mut all = Poses::default();
     let mut some = Poses::default();
     three.world().pose(&View::default(), &mut all).unwrap();
     let all = all.batches().next().unwrap();
-    let chosen: Vec<_> = all.handles().iter().copied().step_by(1373).collect();
+    let chosen: Vec<_> = all.handles().iter().copied().step_by(STRIDE).collect();
     three.world().pose(&View::only(&chosen), &mut some).unwrap();
     let some = some.batches().next().unwrap();
-    assert!(some.instances().iter().eq(all.instances().iter().step_by(1373)));
-    assert!(some.joints().chunks(24).eq(all.joints().chunks(24).step_by(1373)));
+    assert!(some.instances().iter().eq(all.instances().iter().step_by(STRIDE)));
+    assert!(some.joints().chunks(JOINTS).eq(all.joints().chunks(JOINTS).step_by(STRIDE)));
 }
 
 #[test]

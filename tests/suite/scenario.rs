@@ -3,7 +3,7 @@
 use glam::Vec3;
 use teem::{Overrides, Scenario, Simulation};
 
-use crate::{assert_close, data, run, start};
+use crate::{assert_close, data, open, run, start};
 
 const CROWD: &str = "[[group]]\ncount = 10\narea = { min = [0, 0], max = [9, 9] }\n";
 
@@ -64,20 +64,20 @@ fn the_number_of_agents_is_met_exactly() {
         "",
     )
     .unwrap();
-    for (scenario, agents) in [0, 1, 7, 32, 100].into_iter().flat_map(|agents| {
-        [(scenario.clone(), agents), (Scenario::built_in("plaza").unwrap(), agents)]
-    }) {
-        let mut overrides = Overrides::default();
-        overrides.agents = Some(agents);
-        assert_eq!(Simulation::new(&scenario, &overrides).unwrap().world().len(), agents);
+    for scenario in [scenario, Scenario::built_in("plaza").unwrap()] {
+        for agents in [0, 1, 7, 32, 100] {
+            let mut overrides = Overrides::default();
+            overrides.agents = Some(agents);
+            assert_eq!(Simulation::new(&scenario, &overrides).unwrap().world().len(), agents);
+        }
     }
 }
 
 #[test]
 fn a_fed_character_follows_the_same_path_a_little_late() {
     let walker = "[[group]]\npositions = [[0, 0]]\ndirection = [3, 4]\nspeed = 1\n";
-    let [mut direct, mut fed] = [walker.into(), format!("{walker}feed = {{ jitter = 0.04 }}")]
-        .map(|text: String| start(&text));
+    let mut direct = start(walker);
+    let mut fed = start(&format!("{walker}feed = {{ jitter = 0.04 }}"));
     run(&mut direct, 300);
     run(&mut fed, 300);
     let [direct, fed] =
@@ -112,11 +112,7 @@ fn the_demo_walks_runs_pauses_and_waves_and_some_of_it_is_fed() {
 #[test]
 #[ignore = "needs TEEM_TEST_DATA"]
 fn one_army_walks_and_one_runs_each_knight_at_its_own_point_in_its_stride() {
-    let mut simulation = Simulation::new(
-        &Scenario::load(data("../scenarios/knights.toml")).unwrap(),
-        &Overrides::default(),
-    )
-    .unwrap();
+    let mut simulation = open(data("../scenarios/knights.toml"));
     run(&mut simulation, 45);
     for (army, action) in simulation.handles().chunks(5000).zip(["walk", "run"]) {
         let mut tenths = [0; 10];

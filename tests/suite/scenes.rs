@@ -9,7 +9,7 @@ use teem::{
 use crate::gltf_builder::{Gltf, TRIANGLE};
 use crate::real_characters::{KNIGHT, load};
 use crate::render::{as_it_is, difference, posed};
-use crate::{run, start};
+use crate::{folder_of, run, start};
 
 const SIZE: [u32; 2] = [320, 180];
 
@@ -19,16 +19,18 @@ fn built_in(name: &str, agents: usize) -> Simulation {
     Simulation::new(&Scenario::built_in(name).unwrap(), &overrides).unwrap()
 }
 
-fn shoot(
+fn picture_of(
     renderer: &mut Renderer,
     world: &World,
-    (camera, lighting): (Camera, Lighting),
+    camera: Camera,
+    lighting: Lighting,
     change: impl FnOnce(View) -> View,
 ) -> Picture {
     let mut poses = Poses::default();
     world.pose(&change(camera.view(SIZE, &lighting)), &mut poses).unwrap();
     let mut scene = Scene::new(&poses, camera);
-    (scene.lighting, scene.level) = (lighting, world.level());
+    scene.lighting = lighting;
+    scene.level = world.level();
     renderer.render(&scene, SIZE).unwrap()
 }
 
@@ -56,14 +58,16 @@ fn culling_changes_no_pixel_even_of_long_shadows_from_out_of_view() {
         (6.6, [5.0, 9.0, 12.0], [4.0, 0.0, 13.0]),
         (17.0, [0.0, 2.0, 120.0], [75.0, 0.0, 0.0]),
     ] {
-        let set = (Camera::new(eye, target), Lighting::at_hour(hour));
+        let camera = Camera::new(eye, target);
+        let lighting = Lighting::at_hour(hour);
         let world = simulation.world();
-        let [culled, whole] = [0.0, f32::INFINITY]
-            .map(|margin| shoot(&mut renderer, world, set, |view| view.margin(margin)));
+        let [culled, whole] = [0.0, f32::INFINITY].map(|margin| {
+            picture_of(&mut renderer, world, camera, lighting, |view| view.margin(margin))
+        });
         assert!(culled.counts.drawn < 500 && whole.counts.drawn == 600);
         assert_same(&culled, &whole);
         if hour < 7.0 {
-            let careless = shoot(&mut renderer, world, set, |_| {
+            let careless = picture_of(&mut renderer, world, camera, lighting, |_| {
                 View::camera(eye, target, 0.6, SIZE).share_poses()
             });
             assert!(difference(&careless, &whole) > 0.002, "no shadow comes from out of view");
@@ -86,17 +90,18 @@ fn a_clip_that_carries_the_mesh_three_metres_is_culled_by_where_it_is() {
     let handle = world.spawn(kind, [Spawn::at([0.0; 3])]).unwrap()[0];
     let mut lighting = Lighting::default();
     lighting.shadows = false;
-    let set = (Camera::new([3.3, 0.3, 2.0], [3.3, 0.3, 0.0]), lighting);
-    let absent = shoot(&mut renderer, &world, set, |view| view);
+    let camera = Camera::new([3.3, 0.3, 2.0], [3.3, 0.3, 0.0]);
+    let absent = picture_of(&mut renderer, &world, camera, lighting, |view| view);
     world.animate(handle).unwrap().play("away", Playback::looped()).unwrap();
-    let [culled, whole] = [0.0, f32::INFINITY]
-        .map(|margin| shoot(&mut renderer, &world, set, |view| view.margin(margin)));
+    let [culled, whole] = [0.0, f32::INFINITY].map(|margin| {
+        picture_of(&mut renderer, &world, camera, lighting, |view| view.margin(margin))
+    });
     assert_same(&culled, &whole);
     assert!(difference(&culled, &absent) > 0.05);
 
     world.animate(handle).unwrap().remove("away").unwrap();
     assert_eq!(
-        shoot(&mut renderer, &world, set, |view| view).counts.drawn,
+        picture_of(&mut renderer, &world, camera, lighting, |view| view).counts.drawn,
         0,
         "its bounds follow its pose"
     );
@@ -172,10 +177,14 @@ fn assert_levels_keep_the_crowd_s_bulk(character: &Character) {
         );
         camera.field_of_view = 16.0 / 600.0;
         let mut scene = Scene::new(&poses, camera);
-        (scene.lighting.shadows, scene.lighting.haze_distance) = (false, Some(1e9));
+        scene.lighting.shadows = false;
+        scene.lighting.haze_distance = Some(1e9);
         scene.lighting.tone_mapping = false;
-        (scene.lighting.horizon, scene.lighting.zenith) = ([1.0; 3], [1.0; 3]);
-        (scene.lighting.sunlight, scene.lighting.sky_light) = ([0.0; 3], [9.0; 3]);
+        scene.lighting.horizon = [1.0; 3];
+        scene.lighting.zenith = [1.0; 3];
+        scene.lighting.sunlight = [0.0; 3];
+        scene.lighting.sky_light = [9.0; 3];
+        // The crowd is black on white, so the darkness in linear light is the share that it covers.
         let [coarse, fine] = [16.0, 64.0].map(|side| {
             let picture = renderer.render(&scene, [(side * pixels) as u32; 2]).unwrap();
             picture
@@ -201,12 +210,13 @@ fn mesh_levels_do_not_thin_a_crowd_out() {
 #[ignore = "needs a graphics adapter"]
 fn walls_doors_terrain_hidden_parts_and_shots_show() {
     let mut renderer = Renderer::new().unwrap();
-    let set = (Camera::new([5.0, 1.0, 9.0], [5.0, 0.6, 2.0]), Lighting::default());
+    let camera = Camera::new([5.0, 1.0, 9.0], [5.0, 0.6, 2.0]);
+    let lighting = Lighting::default();
     let room = "[level]\noutline = [[0, 0], [10, 0], [10, 10], [0, 10]]\n";
     let person = "[[group]]\npositions = [[5, 2]]\ntint = '#000000'\nsize = 1\n";
     let square = "[[4, 5], [6, 5], [6, 6], [4, 6]]";
     let mut shows_person = |simulation: &Simulation| {
-        let picture = shoot(&mut renderer, simulation.world(), set, |view| view);
+        let picture = picture_of(&mut renderer, simulation.world(), camera, lighting, |view| view);
         picture.pixels[78 * 320 + 160][..3].iter().all(|&part| part < 25)
     };
     let mut door =
@@ -236,13 +246,15 @@ fn walls_doors_terrain_hidden_parts_and_shots_show() {
         .iter()
         .any(|event| event.effect == teem::ItemEffect::Script)
     {
+        assert!(shooter.world().time() < 60.0, "it never fires");
         run(&mut shooter, 1);
         effects.record(shooter.world());
     }
     shooter.world().pose(&View::default(), &mut poses).unwrap();
     let [before, during, after] = [-0.1, 0.0, 1.0].map(|later| {
         let mut scene = Scene::new(&poses, Camera::new([0.0, 1.5, 4.0], [0.0, 1.3, 0.0]));
-        (scene.effects, scene.time) = (Some(&effects), shooter.world().time() + later);
+        scene.effects = Some(&effects);
+        scene.time = shooter.world().time() + later;
         renderer.render(&scene, SIZE).unwrap()
     });
     assert!(difference(&before, &during) > 0.003 && before.pixels == after.pixels);
@@ -260,6 +272,7 @@ fn a_fire_state_that_leads_to_itself_flashes_every_time() {
     };
     let mut effects = Effects::default();
     while !has_repeated(gunner.world()) {
+        assert!(gunner.world().time() < 60.0, "it never fires again");
         run(&mut gunner, 1);
         effects.record(gunner.world());
     }
@@ -295,14 +308,16 @@ fn the_default_camera_goes_inside_a_hall_that_would_hide_the_crowd() {
     let corners = [[0, 0], [0, 30], [30, 30], [30, 0]];
     let vertices: String =
         [0, 6].iter().flat_map(|y| corners.map(|[x, z]| format!("v {x} {y} {z}\n"))).collect();
-    let folder = tempfile::tempdir().unwrap();
     let faces = "f 1 2 3 4\nf 8 7 6 5\nf 1 5 6 2\nf 2 6 7 3\nf 3 7 8 4\nf 4 8 5 1\n";
-    std::fs::write(folder.path().join("hall.obj"), vertices + faces).unwrap();
+    let folder = folder_of(&[("hall.obj", vertices + faces)]);
     let text = "[level]\nfile = 'hall.obj'\n[[group]]\ncount = 40\narea = { min = [2, 2], max = [28, 28] }";
     let scenario = Scenario::parse(text, folder.path().join("hall.toml")).unwrap();
     let [x, y, z] =
         Camera::framing(Simulation::new(&scenario, &Overrides::default()).unwrap().world()).eye;
-    assert!([x, 5.0 * y, z].iter().all(|part| (0.0..30.0).contains(part)), "{x}, {y}, {z}");
+    assert!(
+        (0.0..30.0).contains(&x) && (0.0..6.0).contains(&y) && (0.0..30.0).contains(&z),
+        "{x}, {y}, {z}"
+    );
 }
 
 #[test]
@@ -348,18 +363,18 @@ fn a_course_is_drawn_with_each_terrain_where_it_lies() {
     let lighting = simulation.lighting(None);
     let course = world.level().unwrap().course().unwrap();
     let camera = Camera::new([15.0, 25.0, -70.0], [15.0, -15.0, -60.0]);
-    let picture = shoot(&mut Renderer::new().unwrap(), world, (camera, lighting), |view| view);
+    let picture = picture_of(&mut Renderer::new().unwrap(), world, camera, lighting, |view| view);
     // The mean colour of the points that have only one terrain.
     let mean = |name: &str| {
         let points = (0..900)
             .map(|index| [(index % 30) as f32, -45.0 - (index / 30) as f32])
             .map(|point| (point, course.footing(point)));
-        let pure = points.filter(|(_, at)| {
-            course.terrains[at.terrain].name == name
-                && (at.friction - course.terrains[at.terrain].friction).abs() < 1e-4
+        let pure = points.filter(|(_, footing)| {
+            let terrain = &course.terrains[footing.terrain];
+            terrain.name == name && (footing.friction - terrain.friction).abs() < 1e-4
         });
         let pixels = pure
-            .filter_map(|([x, z], at)| camera.project([x, at.height, z], SIZE))
+            .filter_map(|([x, z], footing)| camera.project([x, footing.height, z], SIZE))
             .filter(|pixel| (0.0..180.0).contains(&pixel[1]));
         let colours: Vec<_> = pixels
             .map(|[x, y]| {

@@ -6,6 +6,7 @@ use crate::script_limits::{EMPTY, ask};
 use crate::{folder_of, open, run};
 
 /// A folder with `a.toml`, in which one character has a script of the type `p`.
+#[cfg(feature = "command")]
 fn scripted(source: &str) -> tempfile::TempDir {
     let scenario = "[script]\nfile = 'a.lua'\n[[group]]\npositions = [[0, 0]]\nscript = 'p'";
     let source = format!("local p = hz_register_objtype('p', {{}})\n{source}");
@@ -31,7 +32,7 @@ fn a_length_follows_from_the_items_alone() {
 }
 
 #[test]
-fn a_power_is_not_the_platforms() {
+fn a_power_has_the_same_bits_on_every_platform() {
     let expected = (1..=20_000).fold(0_i64, |hash, index| {
         let power = libm::pow(f64::from(index) / 7.0, 1.3);
         hash.wrapping_mul(31).wrapping_add(power.to_bits() as i64)
@@ -147,7 +148,7 @@ fn everyone_can_ask_for_neighbours_and_finds_what_the_world_does() {
         local others, distances = C_obj_neighbours(self.objnum, 2.5)
         found = found + #others
         for i = 2, #distances do assert(distances[i - 1] <= distances[i]) end end })";
-    // A few share a pass over the crowd, and many search cells.
+    // A few searches share one pass over the crowd, and many use cells instead.
     for count in [100, 1500] {
         let scenario = format!(
             "[script]\nfile = 'a.lua'\n[[group]]\ncount = {count}\narea = {{ min = [-20, -20], max = [20, 20] }}\nscript = 'p'"
@@ -158,8 +159,8 @@ fn everyone_can_ask_for_neighbours_and_finds_what_the_world_does() {
         for _ in 0..3 {
             run(&mut simulation, 1);
             let places = crate::places(&simulation);
-            let near = |own: &glam::Vec2| {
-                places.iter().filter(|other| own.distance(**other) <= 2.5).count() - 1
+            let near = |place: &glam::Vec2| {
+                places.iter().filter(|other| place.distance(**other) <= 2.5).count() - 1
             };
             expected += places.iter().map(near).sum::<usize>();
         }

@@ -4,8 +4,12 @@ use teem::{Overrides, Scenario, ScriptSettings, Scripts, Simulation, World};
 
 use crate::{folder_of, open, picture, run};
 
-/// A game, which stands until it is dropped.
-struct Game(Scripts, World, tempfile::TempDir);
+/// A game's scripts, running in a folder that lasts until the game is dropped.
+struct Game {
+    scripts: Scripts,
+    world: World,
+    folder: tempfile::TempDir,
+}
 
 impl Game {
     fn load(source: &str) -> Result<Self, teem::LoadError> {
@@ -17,22 +21,22 @@ impl Game {
             ("secret.lua", b"return 1"),
         ]);
         let mut world = World::default();
-        Ok(Self(
-            Scripts::load(folder.path().join("game"), &mut world, &ScriptSettings::default())?,
-            world,
-            folder,
-        ))
+        let scripts =
+            Scripts::load(folder.path().join("game"), &mut world, &ScriptSettings::default())?;
+        Ok(Self { scripts, world, folder })
     }
 
     fn ask(&mut self, source: &str) -> String {
-        self.0
-            .evaluate(&mut self.1, source)
+        self.scripts
+            .evaluate(&mut self.world, source)
             .unwrap_or_else(|error| error.to_string())
             .replace('\t', " ")
     }
 
     fn run(&mut self, ticks: usize) {
-        (0..ticks).for_each(|_| self.0.step(&mut self.1, 0.02).unwrap());
+        for _ in 0..ticks {
+            self.scripts.step(&mut self.world, 0.02).unwrap();
+        }
     }
 }
 
@@ -57,9 +61,9 @@ fn lua_3_1_runs_with_its_own_syntax_and_library() {
         assert_eq!(game.ask(source), expected);
     }
     assert!(
-        game.0.problems()[0].contains("init.lua: line 13: there is no file \"lua/none.lua\""),
+        game.scripts.problems()[0].contains("init.lua: line 13: there is no file \"lua/none.lua\""),
         "{:?}",
-        game.0.problems()
+        game.scripts.problems()
     );
     let mut modern =
         Game::load("--[[ a\nblock ]] sum = 0 for _, n in ipairs { 7 % 4, 1 } do sum = sum + n end")
@@ -80,14 +84,14 @@ fn a_frame_ticks_newest_first_moves_bounces_and_reports_each_contact() {
         C_obj_viewFollow(d.objnum)",
     )
     .unwrap();
-    game.0.key(37, true);
-    game.0.type_character('A');
+    game.scripts.key(37, true);
+    game.scripts.type_character('A');
     game.run(2);
     assert_eq!(
         game.ask("table.concat(log, ' ')"),
         "d:down:37 typed:65 d:20 c:20 b:20 a:20 c:102.5:102.5:a b:108.0:105.0:a a:108.0:105.0:b d:20 c:20 b:20 a:20 c:102.5:102.5:a"
     );
-    let last = game.0.sprite_statuses().pop().unwrap();
+    let last = game.scripts.sprite_statuses().pop().unwrap();
     assert_eq!(
         (last.position, last.velocity, &last.pictures[..]),
         ([4.0, 500.0], [0.2, 0.0], &["art/a.bmp".to_owned()][..])
@@ -97,7 +101,7 @@ fn a_frame_ticks_newest_first_moves_bounces_and_reports_each_contact() {
             && game.ask("C_obj_getPos(5)").contains("an objnum is needed")
     );
     assert_eq!(game.ask("C_obj_setPos(a.objnum, nil, 7) C_obj_goTo(a.objnum, 100, 9) return objects[2], C_addsprite('bax'), C_obj_getPos(a.objnum)"), "nil nil 100.0 7.0 nil");
-    assert_eq!(game.0.sprite_statuses()[0].velocity, [0.0, 0.05]);
+    assert_eq!(game.scripts.sprite_statuses()[0].velocity, [0.0, 0.05]);
 }
 
 #[test]
@@ -115,7 +119,7 @@ fn a_set_falls_back_on_the_child_that_was_written_first_and_a_bad_one_gives_its_
         ("phase = '3'", "a3"),
     ] {
         game.ask(&format!("lamp.{change}"));
-        assert_eq!(game.0.sprite_statuses()[0].pictures, [expected]);
+        assert_eq!(game.scripts.sprite_statuses()[0].pictures, [expected]);
     }
     for (source, expected) in [
         (
@@ -169,7 +173,7 @@ fn a_handler_that_runs_away_or_fails_is_stopped_with_its_line_and_the_rest_go_on
         );
         let mut game = Game::load(&source).unwrap();
         game.run(3);
-        let problems = game.0.problems();
+        let problems = game.scripts.problems();
         assert!(
             problems.len() == 1
                 && problems[0].contains("init.lua: line 2: ")
@@ -243,9 +247,9 @@ fn scripts_reach_nothing_outside_their_folder() {
         game.ask("os, io, package, debug, loadfile, string.dump, (load('\\27Lua'))"),
         ["nil"; 7].join(" ")
     );
-    let secret = game.2.path().join("secret.lua");
+    let secret = game.folder.path().join("secret.lua");
     #[cfg(unix)]
-    std::os::unix::fs::symlink(&secret, game.2.path().join("game/link.lua")).unwrap();
+    std::os::unix::fs::symlink(&secret, game.folder.path().join("game/link.lua")).unwrap();
     for name in ["../secret.lua", "lua\\..\\..\\secret.lua", "link.lua", secret.to_str().unwrap()] {
         assert!(game.ask(&format!("dofile([[{name}]])")).contains("there is no file"), "{name}");
     }
@@ -297,7 +301,7 @@ fn a_scripted_character_hears_its_events_and_steers_itself() {
 }
 
 #[test]
-fn the_batched_search_finds_whom_the_index_does() {
+fn a_batched_search_finds_the_same_neighbours_as_single_searches() {
     let mut simulation = crate::start(
         "[[group]]\ncount = 900\narea = { min = [-600, -3], max = [600, 3] }\ndirection = [1, 0]",
     );
@@ -315,6 +319,7 @@ fn the_batched_search_finds_whom_the_index_does() {
     nearby.search(world, probes.iter().copied());
     for (index, (handle, reach)) in probes.into_iter().enumerate() {
         let position = world.status(handle).unwrap().position;
+        // A probe also finds whoever touches it: two radii of 0.25 m, and `Nearby::SKIN`.
         world.neighbours().within(position, reach.max(0.55), &mut found).unwrap();
         assert!(
             nearby.round(index).map(|other| other.0).eq(found[1..].iter().map(|other| other.0))
@@ -324,16 +329,17 @@ fn the_batched_search_finds_whom_the_index_does() {
 
 #[test]
 fn the_examples_play_and_repeat_at_any_thread_count() {
-    for (path, question) in [
-        ("scenarios/tag.toml", "tags > 1"),
-        ("scenarios/orchard", "#objects > 145 or objects[200] ~= nil"),
+    for (path, ticks, question) in [
+        ("scenarios/tag.toml", 600, "tags > 1"),
+        ("scenarios/orchard", 200, "#objects > 145 or objects[200] ~= nil"),
     ] {
         let [first, second, other] = [(1, 1), (3, 1), (1, 2)].map(|(threads, seed)| {
             let mut overrides = Overrides::default();
-            (overrides.threads, overrides.seed) = (threads, Some(seed));
+            overrides.threads = threads;
+            overrides.seed = Some(seed);
             let mut simulation =
                 Simulation::new(&Scenario::load(path).unwrap(), &overrides).unwrap();
-            run(&mut simulation, if path.ends_with("toml") { 600 } else { 200 });
+            run(&mut simulation, ticks);
             assert_eq!(
                 (simulation.evaluate(question).unwrap(), simulation.warnings()),
                 ("true".into(), Vec::new())

@@ -119,9 +119,9 @@ fn extent(character: &Character, action: Option<&str>, ticks: usize) -> [Vec3; 2
     let mut poses = Poses::default();
     let kind = world.add_kind(character, &Machine::travel()).unwrap();
     let handle = world.spawn(kind, [Spawn::at([0.0; 3]).scale(1.0)]).unwrap()[0];
-    action
-        .into_iter()
-        .for_each(|action| _ = world.animate(handle).unwrap().play_action(action).unwrap());
+    if let Some(action) = action {
+        world.animate(handle).unwrap().play_action(action).unwrap();
+    }
     (0..ticks).for_each(|_| world.step(1.0 / 30.0).unwrap());
     world.pose(&View::default(), &mut poses).unwrap();
     let joints = poses.batches().next().unwrap().joints();
@@ -159,13 +159,14 @@ fn the_five_real_characters_have_their_counts_bounds_and_clips() {
             counts,
             "{name}"
         );
-        let ends = |way: f32| {
+        // How far the spheres reach upwards, or downwards for a sign of -1.
+        let reach = |sign: f32| {
             matrices(&shape, None, 0.0)
                 .iter()
-                .map(|matrix| way * matrix.w_axis.y + matrix.row(1).truncate().length())
+                .map(|matrix| sign * matrix.w_axis.y + matrix.row(1).truncate().length())
                 .fold(0.0, f32::max)
         };
-        assert_close([-ends(-1.0), ends(1.0), 0.0], [bounds[0], bounds[1], 0.0], 1e-4);
+        assert_close([-reach(-1.0), reach(1.0), 0.0], [bounds[0], bounds[1], 0.0], 1e-4);
         for (clip, seconds) in
             [("start", 4.5), ("finish", 2.6), ("wonrace", 3.8), ("lostrace", 3.8)]
         {
@@ -174,7 +175,7 @@ fn the_five_real_characters_have_their_counts_bounds_and_clips() {
                     .model
                     .clips()
                     .iter()
-                    .any(|own| own.name == clip && (own.duration - seconds).abs() < 1e-5)
+                    .any(|found| found.name == clip && (found.duration - seconds).abs() < 1e-5)
             );
         }
         let character = Character::new(&shape.model, &CharacterSettings::default()).unwrap();
@@ -216,7 +217,7 @@ fn tux_s_spheres_are_where_the_game_has_them() {
 #[test]
 fn a_decimal_comma_and_an_indented_record_are_warned_of() {
     let text = "*[node] 1 [par] 0 [vis] 9 [order] 2 [scale] 0,3 0,3 0,3\n*[node] 2 [par] 1\n  *[node] 3 [par] 1";
-    let folder = crate::folder_of(&[("shape.lst", text)]);
+    let folder = folder_of(&[("shape.lst", text)]);
     let warnings = teem::load_model(folder.path()).unwrap().warnings().join("\n");
     assert!(
         warnings.contains("line 1: [scale] has a comma")

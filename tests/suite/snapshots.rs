@@ -14,8 +14,9 @@ const EVERYTHING: &str = include_str!("../fixtures/everything.toml");
 /// A world's snapshot with one entry replaced.
 pub fn edited(snapshot: &[u8], key: &str, value: Value) -> Vec<u8> {
     let mut root: Value = seal::unseal(seal::WORLD, snapshot).unwrap();
-    root.as_map_mut().unwrap().iter_mut().find(|entry| entry.0.as_text() == Some(key)).unwrap().1 =
-        value;
+    let entries = root.as_map_mut().unwrap();
+    let (_, old) = entries.iter_mut().find(|(name, _)| name.as_text() == Some(key)).unwrap();
+    *old = value;
     seal::seal(seal::WORLD, &root)
 }
 
@@ -23,8 +24,8 @@ fn resume(snapshot: &[u8]) -> Simulation {
     Simulation::resume(snapshot, None, &Overrides::default()).unwrap()
 }
 
-/// Adds what only code can.
-fn meddle(simulation: &mut Simulation) {
+/// Adds state that a scenario file cannot describe.
+fn add_state_by_code(simulation: &mut Simulation) {
     let first = simulation.handles()[0];
     let world = simulation.world_mut();
     let rider =
@@ -45,21 +46,28 @@ fn meddle(simulation: &mut Simulation) {
 
 #[test]
 fn a_run_that_is_saved_and_resumed_at_every_turn_keeps_every_bit() {
-    let [mut straight, mut broken] = [0; 2].map(|_| start(EVERYTHING));
+    let [mut unbroken, mut resumed] = [0; 2].map(|_| start(EVERYTHING));
     for turn in 0..24 {
-        [&mut straight, &mut broken].into_iter().filter(|_| turn % 8 == 3).for_each(meddle);
-        broken = resume(&broken.snapshot().unwrap());
-        assert_eq!(broken.state_hash(), straight.state_hash(), "turn {turn}");
+        if turn % 8 == 3 {
+            add_state_by_code(&mut unbroken);
+            add_state_by_code(&mut resumed);
+        }
+        resumed = resume(&resumed.snapshot().unwrap());
+        assert_eq!(resumed.state_hash(), unbroken.state_hash(), "turn {turn}");
         for _ in 0..turn {
-            [&mut straight, &mut broken].into_iter().for_each(|simulation| run(simulation, 1));
-            let [a, b] = [&straight, &broken]
-                .map(|simulation| (simulation.world().events(), simulation.world().item_events()));
-            assert_eq!(a, b, "turn {turn}");
+            run(&mut unbroken, 1);
+            run(&mut resumed, 1);
+            assert_eq!(unbroken.world().events(), resumed.world().events(), "turn {turn}");
+            assert_eq!(
+                unbroken.world().item_events(),
+                resumed.world().item_events(),
+                "turn {turn}"
+            );
         }
     }
     assert_eq!(
-        (broken.state_hash(), broken.handles()),
-        (straight.state_hash(), straight.handles())
+        (resumed.state_hash(), resumed.handles()),
+        (unbroken.state_hash(), unbroken.handles())
     );
 }
 
@@ -116,9 +124,10 @@ fn a_cut_damaged_newer_or_foreign_snapshot_is_refused_and_the_world_is_untouched
 fn nonsense_with_a_good_checksum_is_refused_or_runs() {
     let mut simulation = start(EVERYTHING);
     let mut random = Random(1);
-    let mut outcomes = [0; 2];
+    let mut refused = 0;
+    let mut restored = 0;
     run(&mut simulation, 70);
-    meddle(&mut simulation);
+    add_state_by_code(&mut simulation);
     let mut body = Vec::new();
     let world = simulation.world_mut();
     ciborium::into_writer(
@@ -130,12 +139,15 @@ fn nonsense_with_a_good_checksum_is_refused_or_runs() {
         let mut garbled = body.clone();
         garbled[random.below(body.len())] ^= 1 << random.below(8);
         let Ok(value) = ciborium::from_reader::<Value, _>(&garbled[..]) else { continue };
-        let is_refused = world.restore(&seal::seal(seal::WORLD, &value)).is_err();
-        outcomes[usize::from(is_refused)] += 1;
+        if world.restore(&seal::seal(seal::WORLD, &value)).is_err() {
+            refused += 1;
+        } else {
+            restored += 1;
+        }
         (0..3).for_each(|_| world.step(0.1).unwrap());
         world.pose(&Default::default(), &mut Default::default()).unwrap();
     }
-    assert!(outcomes.iter().all(|&count| count > 20), "{outcomes:?}");
+    assert!(refused > 20 && restored > 20, "{refused} refused, {restored} restored");
 }
 
 /// It was made by `teem run tests/fixtures/everything.toml --ticks 70 --save`. Keep one for each version of the format.
@@ -169,17 +181,17 @@ fn a_snapshot_of_format_1_opens_whole() {
     );
     run(&mut simulation, 300);
     assert_eq!(simulation.still_to_come(), 0);
-    // Its feed had no connection, and now has one.
+    // The snapshot holds no connection for its feed, yet samples arrive again.
     let world = simulation.world();
-    let is_fresh = |&twin: &teem::Handle| {
-        world.latest_sample(twin).is_ok_and(|sample| sample.time > world.time() - 1.0)
+    let is_fresh = |&handle: &teem::Handle| {
+        world.latest_sample(handle).is_ok_and(|sample| sample.time > world.time() - 1.0)
     };
     assert!(fed.iter().any(is_fresh) && world.len() <= 10);
 }
 
 #[cfg(feature = "command")]
 mod command {
-    use crate::command::{folder, json, teem};
+    use crate::command::{folder, json};
 
     #[test]
     fn a_hundred_ticks_and_a_hundred_more_in_a_new_process_are_two_hundred() {
@@ -205,12 +217,7 @@ mod command {
     fn changed_files_and_contradictions_are_refused_but_moved_files_are_not() {
         let folder = folder();
         let path = |name: &str| folder.path().join(name);
-        let refusal = |arguments: &str| {
-            String::from_utf8(
-                teem(folder.path(), arguments).assert().code(2).get_output().stderr.clone(),
-            )
-            .unwrap()
-        };
+        let refusal = |arguments: &str| crate::command::refusal(folder.path(), arguments);
         json(folder.path(), "run scenes/arms.toml --save saved");
         assert!(
             refusal("run --resume saved --seed 9")
@@ -244,7 +251,7 @@ mod command {
 fn one_who_has_no_goal_resumes_the_same_beside_one_who_has() {
     let scenario = "[[group]]\npositions = [[0, 0]]\ngoal = { min = [50, 0], max = [51, 1] }\n\
         [[group]]\npositions = [[0, 10]]\ngoal = { min = [-1, 9], max = [1, 11] }\non_arrival = 'leave'\n[[group]]\npositions = [[0, 20]]";
-    let mut whole = crate::start(scenario);
+    let mut whole = start(scenario);
     run(&mut whole, 1);
     let mut resumed = Simulation::resume(
         &whole.snapshot().unwrap(),

@@ -49,8 +49,10 @@ pub fn held(name: &str, x: f32, seconds: f32) -> Keyframes {
 /// Settings that guess nothing.
 pub fn as_it_is() -> CharacterSettings {
     let mut settings = CharacterSettings::default();
-    (settings.scale, settings.facing, settings.keep_origin, settings.own_actions_only) =
-        (Some(1.0), Some(0.0), true, true);
+    settings.scale = Some(1.0);
+    settings.facing = Some(0.0);
+    settings.keep_origin = true;
+    settings.own_actions_only = true;
     settings
 }
 
@@ -89,7 +91,8 @@ impl Stage {
     ) -> Self {
         let character = Character::new(model, settings).unwrap();
         let mut world_settings = WorldSettings::default();
-        (world_settings.threads, world_settings.level) = (1, level);
+        world_settings.threads = 1;
+        world_settings.level = level;
         let mut world = World::new(&world_settings).unwrap();
         let kind = world.add_kind(&character, &Machine::travel()).unwrap();
         let handle = world.spawn(kind, [spawn.scale(1.0)]).unwrap()[0];
@@ -132,8 +135,8 @@ impl Stage {
 
     /// Where a joint is in the world.
     pub fn position(&mut self, name: &str) -> Vec3 {
-        let own = self.skin(name).transform_point3(self.joint(name).bind_position.into());
-        self.pose().instances()[0].transform_point(own).into()
+        let in_model = self.skin(name).transform_point3(self.joint(name).bind_position.into());
+        self.pose().instances()[0].transform_point(in_model).into()
     }
 
     /// How far along x each joint of [`rig`] is from its parent.

@@ -52,10 +52,12 @@ fn each_run_of_a_study_is_the_run_of_its_seed_and_an_unfinished_one_gives_no_tim
 #[test]
 fn the_tables_agree_with_each_other_and_with_the_figures() {
     let study = study(ROOM, 0..2);
-    let [mut people, mut counts] = [Vec::new(), Vec::new()];
+    let mut people = Vec::new();
+    let mut counts = Vec::new();
     study.write_people(&mut people).unwrap();
     study.write_counts(&mut counts).unwrap();
-    let [people, counts] = [rows(&people), rows(&counts)];
+    let people = rows(&people);
+    let counts = rows(&counts);
     assert_eq!(people.len(), 40);
     let number = |row: &BTreeMap<String, String>, column: &str| row[column].parse::<f32>().unwrap();
     for person in &people {
@@ -109,15 +111,13 @@ fn a_mix_has_exactly_its_shares_and_each_kind_its_own_keys() {
                 [("adult", 35, 1.5), ("old", 10, 0.8), ("wheelchair", 5, 0.6)]
             {
                 let people = Vec::from_iter(
-                    run.records.people().filter(|own| own.kind.as_deref() == Some(kind)),
+                    run.records.people().filter(|person| person.kind.as_deref() == Some(kind)),
                 );
                 assert_eq!(people.len(), count);
-                assert!(
-                    people
-                        .iter()
-                        .all(|own| (own.distance / (10.0 - own.entered) / speed - 1.0).abs() < 0.1),
-                    "{people:?}"
-                );
+                for person in &people {
+                    let mean_speed = person.distance / (10.0 - person.entered);
+                    assert!((mean_speed / speed - 1.0).abs() < 0.1, "{person:?}");
+                }
             }
         }
     }
@@ -127,13 +127,15 @@ fn a_mix_has_exactly_its_shares_and_each_kind_its_own_keys() {
 fn a_kind_has_no_bearing_on_the_share_of_an_exit_and_a_fraction_of_a_person_has_its_chance() {
     let text = "ticks = 1\n[[group]]\ncount = 10\narea = { min = [0, 0], max = [9, 9] }\nmix = [{ share = 96 }, { name = 'rare', share = 4 }]";
     let runs = study(text, 0..100).runs;
-    let rare = runs.iter().flat_map(|run| run.records.people()).filter(|own| own.kind.is_some());
+    let rare =
+        runs.iter().flat_map(|run| run.records.people()).filter(|person| person.kind.is_some());
     assert!((25..55).contains(&rare.count()));
 
     let text = "until_empty = true\nticks = 900\n[[group]]\ncount = 144\narea = { min = [-2, 0], max = [2, 144] }\nshares = [1, 1]\n\
         exits = [{ min = [-9, 0], max = [-8, 144] }, { min = [8, 0], max = [9, 144] }]\nmix = [{ share = 1 }, { name = 'other', share = 1 }]";
     for run in study(text, 0..8).runs {
-        let first = run.records.people().filter(|own| own.kind.is_some() && own.exit == Some(1));
+        let first =
+            run.records.people().filter(|person| person.kind.is_some() && person.exit == Some(1));
         assert!((25..48).contains(&first.count()));
     }
 }
@@ -144,11 +146,11 @@ fn each_of_a_mix_takes_only_its_own_room() {
         "movement = 'pedestrian'\n[[group]]\ncount = 150\narea = { min = [0, 0], max = [8, 8] }\nmix = [{ share = 9 }, { share = 1, radius = 0.4 }]",
     );
     let all = Vec::from_iter(simulation.world().statuses());
-    assert_eq!(all.iter().filter(|own| own.radius == 0.4).count(), 15);
-    for (index, own) in all.iter().enumerate() {
+    assert_eq!(all.iter().filter(|person| person.radius == 0.4).count(), 15);
+    for (index, person) in all.iter().enumerate() {
         let gap = |other: &teem::Status| {
-            glam::Vec3::from(own.position).distance(other.position.into())
-                - own.radius
+            glam::Vec3::from(person.position).distance(other.position.into())
+                - person.radius
                 - other.radius
         };
         assert!(all[..index].iter().all(|other| gap(other) > -0.001));
@@ -200,8 +202,9 @@ fn a_bad_mix_or_distribution_is_refused_at_its_line() {
 fn a_log_normal_value_has_its_mean_its_deviation_and_a_long_tail() {
     let text = "tick_rate = 10\nticks = 200\n[[group]]\ncount = 4000\narea = { min = [0, 0], max = [900, 900] }\ndirection = [1, 0]\n\
         delay = { mean = 4, deviation = 2, distribution = 'log-normal' }";
-    let delays =
-        Vec::from_iter(study(text, 0..1).runs[0].records.people().map(|own| own.set_off.unwrap()));
+    let delays = Vec::from_iter(
+        study(text, 0..1).runs[0].records.people().map(|person| person.set_off.unwrap()),
+    );
     let found = Statistics::of(delays.iter().copied()).unwrap();
     assert!((found.mean - 4.0).abs() < 0.15 && (found.deviation - 2.0).abs() < 0.15, "{found:?}");
     // The median is 4 / √1.25, and the 95th percentile e to the 1.645 √(ln 1.25) times that.

@@ -9,8 +9,8 @@ use teem::{
 use crate::assert_close;
 use crate::stage::{Stage, as_it_is, assert_near};
 
-/// The person, in its rest pose.
-fn with(trackers: impl IntoIterator<Item = Tracker>) -> Stage {
+/// The person in its rest pose, with these trackers.
+fn person_with(trackers: impl IntoIterator<Item = Tracker>) -> Stage {
     let mut settings = as_it_is();
     settings.trackers = trackers.into_iter().collect();
     settings.actions.push(Action::new("still", "rest", Condition::always()).turn_rate(0.0));
@@ -20,6 +20,7 @@ fn with(trackers: impl IntoIterator<Item = Tracker>) -> Stage {
     )
 }
 
+/// Aims a tracker, and returns the events of the 3 s that it is given to get there.
 fn settle(stage: &mut Stage, tracker: &str, target: impl Into<Option<Target>>) -> Vec<Event> {
     stage.animate().aim(tracker, target).unwrap();
     stage.run(30, 0.1)
@@ -53,7 +54,7 @@ fn a_turn_is_shared_by_weight_and_its_rate_between_yaw_and_pitch() {
         .secondary("neck", 0.5)
         .secondary("chest", 0.5)
         .secondary("upper_arm.l", -0.4);
-    let mut stage = with([tracker.rate(200_f32.to_radians())]);
+    let mut stage = person_with([tracker.rate(200_f32.to_radians())]);
     settle(&mut stage, "look", towards(40.0, 0.0));
     for (joint, expected) in
         [("head", 40.0), ("neck", 20.0), ("chest", 10.0), ("upper_arm.l", 2.0), ("spine", 0.0)]
@@ -67,11 +68,14 @@ fn a_turn_is_shared_by_weight_and_its_rate_between_yaw_and_pitch() {
 
 #[test]
 fn a_tracker_ramps_up_eases_in_and_fades_out_when_its_target_goes() {
-    let mut stage = with([Tracker::look("look", "head")
+    let mut stage = person_with([Tracker::look("look", "head")
         .rate(100_f32.to_radians())
         .ease(10_f32.to_radians(), 0.1)]);
     stage.animate().aim("look", towards(20.0, 0.0)).unwrap();
-    let turned = [0; 9].map(|_| (stage.run(1, 0.1), degrees(&stage, "look")[0]).1);
+    let turned = [0; 9].map(|_| {
+        stage.run(1, 0.1);
+        degrees(&stage, "look")[0]
+    });
     assert_eq!(turned, [2.0, 6.0, 12.0, 16.0, 18.0, 19.0, 19.5, 20.0, 20.0]);
 
     let other = stage.world.spawn(stage.kind, [Spawn::at([-4.0, 0.0, 3.995])]).unwrap()[0];
@@ -102,9 +106,11 @@ fn a_head_looks_at_its_target_while_the_body_walks_and_turns() {
 }
 
 #[test]
-fn limits_hold_the_nearer_end_and_they_and_sweeps_are_reported() {
-    let mut stage =
-        with([Tracker::look("look", "head").yaw(-0.5..=1.0).pitch(-0.2..=0.3).report_limits()]);
+fn a_tracker_stops_at_the_nearer_limit_and_reports_limits_and_the_ends_of_a_scan() {
+    let mut stage = person_with([Tracker::look("look", "head")
+        .yaw(-0.5..=1.0)
+        .pitch(-0.2..=0.3)
+        .report_limits()]);
     let limits = |events: Vec<Event>| -> Vec<TrackerLimit> {
         events
             .iter()
@@ -127,13 +133,12 @@ fn limits_hold_the_nearer_end_and_they_and_sweeps_are_reported() {
 
 #[test]
 fn a_target_can_be_relative_or_a_character_s_own_angles() {
-    let mut stage = with([Tracker::look("look", "head")]);
+    let mut stage = person_with([Tracker::look("look", "head")]);
     stage.handle = stage.world.spawn(stage.kind, [Spawn::at([9.0; 3]).heading(1.0)]).unwrap()[0];
     settle(&mut stage, "look", towards(10.0, 0.0).relative());
     assert_near(yaw(&mut stage, "head"), 10.0, 0.01);
-    [Command::Face(0.5), Command::Tilt(0.1, 0.2)]
-        .into_iter()
-        .for_each(|command| stage.world.apply(stage.handle, command).unwrap());
+    stage.world.apply(stage.handle, Command::Face(0.5)).unwrap();
+    stage.world.apply(stage.handle, Command::Tilt(0.1, 0.2)).unwrap();
     let own = Target::angles_of(stage.handle, Angle::Yaw, Angle::Roll);
     settle(&mut stage, "look", own);
     assert_eq!(degrees(&stage, "look"), [28.65, 11.46]);
@@ -142,16 +147,16 @@ fn a_target_can_be_relative_or_a_character_s_own_angles() {
 #[test]
 fn each_way_of_pointing_ends_on_the_target_and_trackers_cross_fade() {
     let aim = Vec3::new(0.5, 0.0, 0.75_f32.sqrt());
-    let mut stage = with([
+    let mut stage = person_with([
         Tracker::look("bone", "forearm.l").pointing(Pointing::Towards("hand.l".into())),
         Tracker::look("axis", "foot.l").pointing(Pointing::Axis([1.0, 0.0, 0.0])),
         Tracker::look("model", "head").pointing(Pointing::Model),
         Tracker::look("neck", "neck"),
     ]);
     stage.animate().freeze("head", teem::JointPose::default().angles([0.1, 0.0, 0.0])).unwrap();
-    ["bone", "axis", "model"]
-        .into_iter()
-        .for_each(|tracker| _ = settle(&mut stage, tracker, towards(30.0, 0.0)));
+    for tracker in ["bone", "axis", "model"] {
+        settle(&mut stage, tracker, towards(30.0, 0.0));
+    }
     assert_close((stage.position("hand.l") - stage.position("forearm.l")).normalize(), aim, 1e-4);
     assert_close(stage.skin("foot.l").x_axis.truncate(), aim, 1e-4);
     assert_near(yaw(&mut stage, "head"), 30.0 + 0.1_f32.to_degrees(), 0.01);
@@ -164,7 +169,7 @@ fn each_way_of_pointing_ends_on_the_target_and_trackers_cross_fade() {
 
 #[test]
 fn a_turret_splits_yaw_from_pitch_and_an_upper_arm_never_crosses_the_body() {
-    let mut stage = with([
+    let mut stage = person_with([
         Tracker::turret("gun", ("neck", [0.0, 1.0, 0.0]), ("head", [-1.0, 0.0, 0.0])),
         Tracker::arm("point", ["upper_arm.l", "forearm.l", "hand.l"]),
     ]);
@@ -182,7 +187,7 @@ fn a_turret_splits_yaw_from_pitch_and_an_upper_arm_never_crosses_the_body() {
 #[test]
 fn two_bones_reach_a_point_through_any_clip_and_stretch_towards_one_too_far() {
     const ARM: [&str; 3] = ["upper_arm.r", "forearm.r", "hand.r"];
-    let mut stage = with([
+    let mut stage = person_with([
         Tracker::reach("hand", ARM),
         Tracker::reach("foot", ["thigh.l", "shin.l", "foot.l"]),
     ]);
@@ -219,7 +224,7 @@ fn a_bad_tracker_or_target_is_refused_with_its_cause() {
             "{cause}"
         );
     }
-    let mut stage = with([Tracker::look("look", "head")]);
+    let mut stage = person_with([Tracker::look("look", "head")]);
     assert!(
         stage.animate().aim("look", Target::scan(1.0, 0.0, 0.0)).is_err()
             && stage.animate().aim("lok", None).is_err()
@@ -228,7 +233,7 @@ fn a_bad_tracker_or_target_is_refused_with_its_cause() {
 
 #[test]
 fn a_decoupled_model_looks_from_where_it_stands() {
-    let mut stage = with([Tracker::look("look", "head")]);
+    let mut stage = person_with([Tracker::look("look", "head")]);
     stage.animate().couple(false);
     stage.animate().play("rest", Playback::looped()).unwrap();
     stage.world.apply(stage.handle, Command::Teleport([8.0, 0.0, 0.0])).unwrap();
@@ -238,7 +243,7 @@ fn a_decoupled_model_looks_from_where_it_stands() {
 
 #[test]
 fn between_ticks_an_aim_runs_from_the_last_one_to_this_as_it_starts_turns_and_ends() {
-    let mut stage = with([Tracker::look("look", "head").rate(200_f32.to_radians())]);
+    let mut stage = person_with([Tracker::look("look", "head").rate(200_f32.to_radians())]);
     stage.world.keep_past(true);
     let shown = |stage: &mut Stage, share: f32| {
         let head =

@@ -3,9 +3,10 @@
 use teem::{Overrides, Poses, Scenario, Simulation, View, Visual, VisualTree};
 use teem_table::random::Random;
 
+use crate::scenario::refusal;
 use crate::{folder_of, open, picture, run};
 
-/// `keys` is how many each set may have.
+/// Each set draws its keys from `keys` different ones.
 fn random_tree(random: &mut Random, depth: usize, keys: usize) -> Visual {
     if depth == 0 || random.below(6) == 0 {
         return Visual::leaf(random.below(500).to_string());
@@ -29,11 +30,10 @@ fn the_tables_choose_what_walking_the_tree_does() {
         let mut value = |_| format!("{}{}", ["", "key "][random.below(2)], random.below(keys + 1));
         let values: Vec<Vec<String>> =
             tree.properties().map(|_| (0..COUNT).map(&mut value).collect()).collect();
-        // A code that no key has is as good as 0.
+        // A value that no key matches has code 0. Some get `u32::MAX`, which must choose the same.
         let code = |property, value: &String| {
-            Some(tree.code(property, value))
-                .filter(|&code| code > 0)
-                .unwrap_or(if value.len() > 2 { u32::MAX } else { 0 })
+            let code = tree.code(property, value);
+            if code == 0 && value.len() > 2 { u32::MAX } else { code }
         };
         let columns: Vec<Vec<u32>> = values
             .iter()
@@ -89,9 +89,8 @@ fn a_scenario_s_tree_tells_of_a_mistyped_property_and_of_the_line_of_an_empty_se
     let warnings = crate::start(group).warnings();
     assert!(warnings[0].contains("\"actoin\"") && warnings[0].contains("action"), "{warnings:?}");
     let scenario =
-        teem::Scenario::parse(&format!("{group}[group.visual.walk]\nby = 'frame'"), "a.toml")
-            .unwrap();
-    let error = teem::Simulation::new(&scenario, &Default::default()).unwrap_err().to_string();
+        Scenario::parse(&format!("{group}[group.visual.walk]\nby = 'frame'"), "a.toml").unwrap();
+    let error = Simulation::new(&scenario, &Overrides::default()).unwrap_err().to_string();
     assert!(error.contains("a.toml: line 6") && error.contains("empty"), "{error}");
 }
 
@@ -112,20 +111,15 @@ fn a_scenario_s_tree_chooses_parts_tints_and_billboards() {
         simulation.world().pose(&View::default(), &mut poses).unwrap();
         let [gosling, flat] = [0, 1].map(|index| poses.batches().nth(index).unwrap());
         let bits = gosling.character().part_bits(hidden).unwrap();
-        assert_eq!(
-            (
-                gosling.instances()[0].hidden_parts,
-                gosling.instances()[0].tint,
-                flat.instances()[0].hidden_parts
-            ),
-            (bits, tint, u32::MAX)
-        );
+        assert_eq!(gosling.instances()[0].hidden_parts, bits);
+        assert_eq!(gosling.instances()[0].tint, tint);
+        assert_eq!(flat.instances()[0].hidden_parts, u32::MAX);
     }
     let seen = [[5.0, 1.0, 9.0], [9.0, 1.0, 0.0], [5.0, 1.0, -9.0]]
         .map(|eye| simulation.sprites(eye, 1.0).remove(0));
     assert_eq!(seen.each_ref().map(|batch| batch.sprites[0].picture), [0, 1, 2]);
-    let (([width, _], pixels), [left, top, ..]) =
-        (seen[0].atlas.pixels(), seen[0].atlas.places()[2]);
+    let ([width, _], pixels) = seen[0].atlas.pixels();
+    let [left, top, ..] = seen[0].atlas.places()[2];
     assert_eq!([0, 1].map(|x| pixels[(4 * (top * width + left + x) + 3) as usize]), [0, 255]);
     assert!(
         matches!(&simulation.warnings()[..], [only] if only.contains("line 9: group 2") && only.contains("side.bmp"))
@@ -135,15 +129,7 @@ fn a_scenario_s_tree_chooses_parts_tints_and_billboards() {
         ("{ by = 'state' }", "line 3: group 1: the set for \"state\" is empty"),
         ("'hat'", "line 3: group 1: there is no part"),
     ] {
-        let started = Scenario::parse(
-            &format!("[[group]]\npositions = [[0, 0]]\nvisual = {visual}"),
-            "a.toml",
-        )
-        .map_err(Into::into);
-        let error = started
-            .and_then(|scenario| Simulation::new(&scenario, &Overrides::default()))
-            .unwrap_err()
-            .to_string();
+        let error = refusal(&format!("[[group]]\npositions = [[0, 0]]\nvisual = {visual}"));
         assert!(error.contains(expected), "{error}");
     }
 }

@@ -47,6 +47,7 @@ fn the_two_presets_for_people_on_foot_differ_in_three_settings() {
     );
 }
 
+/// Two crowds that walk towards each other along a corridor.
 fn opposed(movement: &str, seed: u64, width: f32) -> Simulation {
     let stream = |from: f32, to: f32| {
         format!(
@@ -121,7 +122,7 @@ fn those_whom_stairs_slow_take_a_ramp_that_is_a_little_longer() {
     }
 }
 
-/// One who stepped aside, out of sight of the corridor, used to be sent back, and so to and fro for minutes.
+/// Someone who steps aside, out of sight of the corridor, must not be sent back again and again.
 #[test]
 fn nobody_dithers_in_the_open_before_a_jammed_corridor() {
     let stream = |from: f32, to: f32| {
@@ -139,8 +140,8 @@ fn nobody_dithers_in_the_open_before_a_jammed_corridor() {
             stream(25.0, 0.0)
         ));
         run(&mut simulation, 30 * 40);
-        let first_room = simulation.positions().take(100).flatten();
-        assert!(first_room.into_iter().all(|[x, ..]| x > 6.5), "{:?}", places(&simulation));
+        let mut first_room = simulation.positions().take(100).flatten();
+        assert!(first_room.all(|[x, ..]| x > 6.5), "{:?}", places(&simulation));
     }
 }
 
@@ -172,9 +173,13 @@ fn a_snapshot_of_format_1_under_pedestrian_goes_on_under_today_s_preset() {
         (Movement::pedestrian(), 12)
     );
 
-    // The same numbers, chosen today, are the user's own.
+    // If a user sets the numbers of the old preset, a new snapshot keeps them.
     let mut own = Movement::game();
-    [own.radius, own.horizon, own.range, own.response, own.time_gap] = [0.2, 1.0, 2.5, 0.6, 0.5];
+    own.radius = 0.2;
+    own.horizon = 1.0;
+    own.range = 2.5;
+    own.response = 0.6;
+    own.time_gap = 0.5;
     let world = simulation.world_mut();
     world.set_movement(own).unwrap();
     world.restore(&world.snapshot()).unwrap();

@@ -5,14 +5,15 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::command::{folder, json, teem};
+use crate::command::{folder, json, refusal, teem};
 
 /// It is killed if a test fails.
 struct Process(Child);
 
 impl Drop for Process {
     fn drop(&mut self) {
-        _ = (self.0.kill(), self.0.wait());
+        _ = self.0.kill();
+        _ = self.0.wait();
     }
 }
 
@@ -23,12 +24,12 @@ struct Display {
     folder: tempfile::TempDir,
 }
 
-/// Asks again and again, as the window answers when it can.
+/// Polls until `holds`. The time limit only keeps a failing test from hanging.
 #[track_caller]
 fn until(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(120), "it never came to {what}");
+        assert!(start.elapsed() < Duration::from_secs(120), "gave up waiting for: {what}");
         std::thread::sleep(Duration::from_millis(100));
     }
 }
@@ -158,8 +159,7 @@ fn a_turntable_reloads_and_plain_teem_shows_even_an_empty_demo() {
 #[test]
 fn with_no_display_view_says_so_and_plain_teem_runs() {
     let folder = folder();
-    let refused = teem(folder.path(), "view --agents 1").assert().code(2);
-    assert!(String::from_utf8_lossy(&refused.get_output().stderr).contains("no display"));
+    assert!(refusal(folder.path(), "view --agents 1").contains("no display"));
     let ran = teem(folder.path(), "--agents 5 --ticks 2").assert().success();
     assert!(
         String::from_utf8_lossy(&ran.get_output().stdout).contains("5 agents at the end, 2 ticks")
@@ -210,8 +210,10 @@ fn build_faulty_vulkan(folder: &Path) {
 #[test]
 #[ignore = "needs Xvfb and a Vulkan adapter"]
 fn a_lost_device_or_a_suboptimal_surface_is_no_panic_and_loses_no_snapshot() {
+    // Vulkan's VK_ERROR_DEVICE_LOST and VK_SUBOPTIMAL_KHR.
     const LOST: i32 = -4;
     const SUBOPTIMAL: i32 = 1_000_001_003;
+    // More calls than any run makes.
     const ALWAYS: i32 = 1 << 20;
     let display = Display::new();
     build_faulty_vulkan(display.path());

@@ -23,7 +23,7 @@ fn bound(body: &Model, clips: &Model) -> Model {
     body.with_clips(clips, &Binding::default()).unwrap()
 }
 
-/// Its walk is the person's at a scale.
+/// Asserts that the model walks as the person does, at `scale` times the size.
 #[track_caller]
 fn assert_walks(model: &Model, scale: f32, tolerance: f32) {
     let person = Model::person();
@@ -48,12 +48,12 @@ fn resize(data: &mut ModelData, scale: f64) {
     for track in tracks.filter(|track| track.property == Property::Translation) {
         track.values = track.values.iter().map(|key| key.map(|part| part * scale as f32)).collect();
     }
-    data.parts
-        .iter_mut()
-        .for_each(|part| part.transform(DAffine3::from_scale(DVec3::splat(scale))));
+    for part in &mut data.parts {
+        part.transform(DAffine3::from_scale(DVec3::splat(scale)));
+    }
 }
 
-/// Leaves it as it is at one time of the walk.
+/// Makes a moment of the walk the rest pose, as an exporter does if it saves there.
 fn save_in_mid_stride(data: &mut ModelData) {
     let person = Model::person();
     let walk = &model::data(&person).clips[model::data(&person).find_clip("walk").unwrap()];
@@ -116,11 +116,9 @@ fn a_humanoid_of_other_names_is_retargeted_without_being_asked() {
 fn limbs_that_hang_from_the_root_go_with_the_trunk() {
     let loose = edited(&body(), |data| {
         let rest = data.skeleton.rest();
-        for name in ["shoulder", "upper_arm", "thigh"]
-            .map(|name| [".l", ".r"].map(|side| [name, side].concat()))
-            .concat()
+        for name in ["shoulder.l", "shoulder.r", "upper_arm.l", "upper_arm.r", "thigh.l", "thigh.r"]
         {
-            let joint = data.find_joint(&name).unwrap();
+            let joint = data.find_joint(name).unwrap();
             data.skeleton.joints[joint].parent = Some(0);
             data.skeleton.joints[joint].rest = Transform::of_matrix(rest[joint]).unwrap();
         }
@@ -168,17 +166,8 @@ fn fingers_are_carried_between_rigs_that_name_them_differently() {
     let model = target.with_clips(&source, &Binding::retarget()).unwrap();
     let tip = place(&model, "fist", 0.0, "f_index.03.L");
     assert_close(tip, place(&source, "fist", 0.0, "LeftHandIndex3"), 1e-3);
-    assert!(
-        tip.distance(
-            *target
-                .joint_positions(None, 0.0)
-                .unwrap()
-                .last()
-                .map(|at| Vec3::from(*at))
-                .as_ref()
-                .unwrap()
-        ) > 0.05
-    );
+    let at_rest = Vec3::from(*target.joint_positions(None, 0.0).unwrap().last().unwrap());
+    assert!(tip.distance(at_rest) > 0.05);
 }
 
 #[test]
@@ -244,13 +233,15 @@ fn the_knight_s_clips_keep_others_on_the_floor_that_it_sits_and_lies_on() {
     }
 }
 
-/// Two joints that are given as matrices or not, and a clip if it is to `wave`.
+/// An arm of two joints, which are given as matrices if `has_matrices`. It has a clip if it `waves`.
 fn arm(has_matrices: bool, waves: bool) -> Model {
-    let node = |name: &str, children: &[usize]| match has_matrices {
-        true => {
-            json!({ "name": name, "children": children, "matrix": Mat4::from_translation(Vec3::Y).to_cols_array() })
+    let node = |name: &str, children: &[usize]| {
+        if has_matrices {
+            let matrix = Mat4::from_translation(Vec3::Y).to_cols_array();
+            json!({ "name": name, "children": children, "matrix": matrix })
+        } else {
+            json!({ "name": name, "children": children, "translation": [0, 1, 0] })
         }
-        false => json!({ "name": name, "children": children, "translation": [0, 1, 0] }),
     };
     let mut file = Gltf::new(json!([node("upper", &[1]), node("lower", &[]), {}]));
     file.skinned(2, &[0, 1], &TRIANGLE);
@@ -288,7 +279,7 @@ fn any_creature_keeps_its_own_bones_when_the_clip_s_have_other_lengths_and_axes(
 fn clips_of_one_name_from_several_files_all_stay_and_are_found_by_their_files() {
     let file = |name: &str, clip: &str| {
         edited(&Model::person(), |data| {
-            data.clips.retain(|own| own.name == clip);
+            data.clips.retain(|other| other.name == clip);
             data.clips[0].name = "mixamo.com".into();
             data.note_file(name);
         })

@@ -37,7 +37,7 @@ fn assert_same_skin(found: &Model, expected: &Model, times: &[f32], tolerance: f
         assert_eq!(found.len(), expected.len());
         for corner in expected {
             assert!(
-                found.iter().any(|own| own.distance(corner) < tolerance),
+                found.iter().any(|other| other.distance(corner) < tolerance),
                 "{corner} at {time} s is not among {found:?}"
             );
         }
@@ -57,7 +57,10 @@ fn a_text_fbx_gives_its_skin_rigid_part_take_blend_shape_and_embedded_texture() 
 
     let corners = corners(&model, 1.0);
     for expected in [[0.0, 0.0, -0.5], [0.0, 1.0, 0.0], [0.0, 1.0, -0.7], [0.0, 1.1, -0.6]] {
-        assert!(corners.iter().any(|own| own.distance(expected.into()) < 1e-4), "{expected:?}");
+        assert!(
+            corners.iter().any(|corner| corner.distance(expected.into()) < 1e-4),
+            "{expected:?}"
+        );
     }
     let parts = Vec::from_iter(model.parts().into_iter().map(|part| (part.name, part.rigid)));
     assert_eq!(parts, [("Sleeve".into(), false), ("Badge".into(), true)]);
@@ -102,7 +105,10 @@ fn a_bone_that_keeps_its_scale_from_its_children_is_one_joint_with_its_own_name(
         assert_close(place(&model, "0", 1.0, "rig:Elbow"), [0.0, 100.0, 100.0], 0.01);
         let corners = corners(&model, 1.0);
         for expected in [[0.0, 1.0, -1.2], [0.0, 1.1, -1.1]] {
-            assert!(corners.iter().any(|own| own.distance(expected.into()) < 1e-4), "{corners:?}");
+            assert!(
+                corners.iter().any(|corner| corner.distance(expected.into()) < 1e-4),
+                "{corners:?}"
+            );
         }
     }
 }
@@ -112,6 +118,7 @@ fn a_bone_that_keeps_its_scale_from_its_children_is_one_joint_with_its_own_name(
 fn a_key_between_two_frames_of_a_take_makes_no_more_frames() {
     let plain = sample("arm_text.fbx").clips()[0].frames;
     let text = std::fs::read_to_string("tests/samples/arm_text.fbx").unwrap();
+    // A second is 46,186,158,000 units of FBX time.
     let text = text.replacen("*2 { a: 0,46186158000 }", "*3 { a: 0,23285521325,46186158000 }", 1);
     let text = text.replace("Float: *2 { a: 0,90 }", "Float: *3 { a: 0,50,90 }").replacen(
         "Count: *1 { a: 2 }",

@@ -66,7 +66,9 @@ fn a_scenario_s_order_has_a_group_s_arms_follow_its_leader_s() {
         poses.batches().next().unwrap().joints().chunks(person.joint_count()).map(turn_of),
     );
     assert!(turns[0].y < 0.8, "the leader does not wave: {turns:?}");
-    turns[1..].iter().for_each(|&turn| assert_close(turn, turns[0], 1e-3));
+    for &turn in &turns[1..] {
+        assert_close(turn, turns[0], 1e-3);
+    }
 }
 
 fn playing(clip: &str) -> teem::CharacterSettings {
@@ -86,11 +88,12 @@ fn a_stepped_channel_leaves_its_clip_to_the_fast_kernel_and_steps_on_time() {
         });
     let mut stage = Stage::new(&model, &playing("count"));
     assert!(stage.character.actions()[0].fast);
-    let shifts = [0.5, 0.49, 0.02, 0.98].map(|dt| (stage.run(1, dt), stage.shifts()).1);
-    assert_eq!(
-        shifts.map(|own| [own[1], own[3]]),
-        [[0.5, 0.0], [0.99, 0.0], [1.01, 1.0], [1.99, 1.0]]
-    );
+    let arm_and_leg = [0.5, 0.49, 0.02, 0.98].map(|dt| {
+        stage.run(1, dt);
+        let [_, arm, _, leg] = stage.shifts();
+        [arm, leg]
+    });
+    assert_eq!(arm_and_leg, [[0.5, 0.0], [0.99, 0.0], [1.01, 1.0], [1.99, 1.0]]);
 }
 
 #[test]

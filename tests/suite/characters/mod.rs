@@ -17,6 +17,6 @@ fn edited(model: &Model, edit: impl FnOnce(&mut ModelData)) -> Model {
 
 /// Where the joint of a name is, in the file's space.
 fn place(model: &Model, clip: &str, time: f32, joint: &str) -> Vec3 {
-    let index = model.joints().iter().position(|own| own.name.as_deref() == Some(joint));
+    let index = model.joints().iter().position(|info| info.name.as_deref() == Some(joint));
     model.joint_positions(Some(clip), time).unwrap()[index.expect(joint)].into()
 }

@@ -35,7 +35,7 @@ fn a_dyed_region_loses_its_own_colour_and_the_rest_keeps_its() {
         (
             part.indices.len(),
             vertex.dye,
-            texture.colour_at(vertex.uv).map(|own| (own * 10.0).round()),
+            texture.colour_at(vertex.uv).map(|channel| (channel * 10.0).round()),
         )
     }));
     assert_eq!(looks, [(3, 1, [8.0, 8.0, 8.0, 10.0]), (3, 0, [10.0, 0.0, 0.0, 10.0])]);
@@ -70,8 +70,9 @@ fn a_team_s_colour_paints_the_shirt_and_not_the_face() {
 #[test]
 fn each_keeps_to_one_of_an_action_s_clips_and_strides_at_that_clip_s_own_length() {
     let mut settings = CharacterSettings::default();
-    settings.variants =
-        [("walk", "run"), ("wave", "turn_left")].map(|own| (own.0.into(), own.1.into())).into();
+    settings.variants = [("walk", "run"), ("wave", "turn_left")]
+        .map(|(action, clip)| (action.into(), clip.into()))
+        .into();
     let character = Character::new(&Model::person(), &settings).unwrap();
     let mut world = World::default();
     let kind = world.add_kind(&character, &Machine::travel()).unwrap();
@@ -86,7 +87,9 @@ fn each_keeps_to_one_of_an_action_s_clips_and_strides_at_that_clip_s_own_length(
     };
     (0..60).for_each(|_| world.step(1.0 / 30.0).unwrap());
     let before = Vec::from_iter(
-        handles.iter().map(|&own| (heaviest(&world, own), world.status(own).unwrap().phase)),
+        handles
+            .iter()
+            .map(|&handle| (heaviest(&world, handle), world.status(handle).unwrap().phase)),
     );
     world.step(0.1).unwrap();
     for (&handle, (action, phase)) in handles.iter().zip(&before) {
@@ -94,10 +97,11 @@ fn each_keeps_to_one_of_an_action_s_clips_and_strides_at_that_clip_s_own_length(
         let metres = (status.phase - phase).rem_euclid(1.0)
             * action.duration
             * action.natural_speed.unwrap();
+        // The step of 0.1 s, at the default speed of 1.34 m/s.
         assert!(status.action == Some("walk") && (metres - 0.134).abs() < 1e-3, "{metres} m");
         world.animate(handle).unwrap().play_action("wave").unwrap();
     }
-    let runners = before.iter().filter(|own| own.0.clip == "run").count();
+    let runners = before.iter().filter(|(action, _)| action.clip == "run").count();
     assert!((75..128).contains(&runners), "{runners}");
     (0..10).for_each(|_| world.step(1.0 / 30.0).unwrap());
     for (&handle, (gait, _)) in handles.iter().zip(&before) {
@@ -109,18 +113,8 @@ fn each_keeps_to_one_of_an_action_s_clips_and_strides_at_that_clip_s_own_length(
     let mut simulation =
         start("[[group]]\ncount = 40\nring = 5\nvariants = { idle = ['rifle_idle'] }");
     run(&mut simulation, 1);
-    assert_eq!(
-        simulation
-            .characters()
-            .next()
-            .unwrap()
-            .2
-            .actions()
-            .iter()
-            .filter(|own| own.name == "idle")
-            .count(),
-        2
-    );
+    let (_, _, varied) = simulation.characters().next().unwrap();
+    assert_eq!(varied.actions().iter().filter(|action| action.name == "idle").count(), 2);
 }
 
 #[test]
@@ -161,7 +155,7 @@ fn a_folder_of_bodies_makes_one_group_that_shares_its_clips() {
 }
 
 #[test]
-fn bodies_with_a_take_each_pool_them_and_need_only_one_of_a_dye_s_regions() {
+fn bodies_with_one_clip_each_share_them_and_need_only_one_of_a_dye_s_regions() {
     let body = |cloth: &str, seconds: f32| {
         let mut file = Gltf::new(json!([{ "name": "hip" }, { "name": cloth }]));
         file.skinned(1, &[0], &TRIANGLE);
@@ -184,7 +178,10 @@ fn bodies_with_a_take_each_pool_them_and_need_only_one_of_a_dye_s_regions() {
     assert_eq!(simulation.characters().count(), 3);
     for (_, model, _) in simulation.characters() {
         let names = Vec::from_iter(model.clips().into_iter().map(|clip| clip.name));
-        assert!(["Idle", "Waving"].iter().all(|own| names.contains(&own.to_string())), "{names:?}");
+        assert!(
+            ["Idle", "Waving"].iter().all(|name| names.contains(&name.to_string())),
+            "{names:?}"
+        );
     }
     let typo = teem::Scenario::load(folder.path().join("typo.toml")).unwrap();
     let error = teem::Simulation::new(&typo, &Default::default()).err().unwrap().to_string();

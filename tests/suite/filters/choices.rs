@@ -14,7 +14,8 @@ fn dumb_and_player_filters_show_a_sample_at_once_and_hide_a_change_of_precision(
         let mut stage = fed(filtering, None);
         let mut give = |time, x, error| {
             stage.sample(time, [x, 0.0, 0.0], |sample| {
-                (sample.error, sample.roll) = ([error; 3], 0.25)
+                sample.error = [error; 3];
+                sample.roll = 0.25;
             });
             let at_once = stage.status().position[0];
             stage.run(1, DT);
@@ -28,7 +29,7 @@ fn dumb_and_player_filters_show_a_sample_at_once_and_hide_a_change_of_precision(
             [give(1.0, 1.0, 0.01), give(1.0, 2.0, 0.01), give(0.5, 7.0, 0.01)],
             [1.0, 2.0, after_older]
         );
-        // A coarse box that holds it leaves it be, and the finer error is kept.
+        // A coarser sample whose error covers the shown place changes neither the place nor its error.
         assert_eq!(
             [
                 give(2.0, 4.0, 0.01),
@@ -42,12 +43,10 @@ fn dumb_and_player_filters_show_a_sample_at_once_and_hide_a_change_of_precision(
     }
 }
 
-fn slope() -> Option<Level> {
-    Level::from_height_field(&HeightField::new(
-        11,
-        (0..121).map(|index| 0.5 * (index / 11) as f32).collect(),
-    ))
-    .ok()
+/// Ground that rises by 0.5 m for each metre along z.
+fn slope() -> Level {
+    let heights = (0..121).map(|index| 0.5 * (index / 11) as f32).collect();
+    Level::from_height_field(&HeightField::new(11, heights)).unwrap()
 }
 
 #[test]
@@ -60,7 +59,7 @@ fn the_drop_filter_finds_the_ground_below_and_can_lean_with_it() {
         (Filtering::DropAligned, 9.0, FRAC_PI_2, [2.0, 0.0, -(0.5_f32.atan())]),
         (Filtering::Avatar, 9.0, 0.0, [9.0, 0.0, 0.0]),
     ] {
-        let mut stage = fed(filtering, slope());
+        let mut stage = fed(filtering, Some(slope()));
         stage.sample(0.0, [5.0, height, 4.0], |sample| sample.yaw = yaw);
         stage.run(2, DT);
         let status = stage.status();
@@ -70,7 +69,7 @@ fn the_drop_filter_finds_the_ground_below_and_can_lean_with_it() {
     for (filtering, expected) in
         [(Filtering::Avatar, 2.0), (Filtering::Dumb, 2.0), (Filtering::Player, 0.0)]
     {
-        let mut stage = fed(filtering, slope());
+        let mut stage = fed(filtering, Some(slope()));
         stage.sample(0.0, [5.0, -500.0, 4.0], |sample| sample.on_ground = true);
         assert_near(stage.status().position[1], expected, 1e-4);
     }
@@ -91,7 +90,7 @@ fn a_change_of_filter_keeps_history_only_within_the_avatar_family() {
     assert!(!stage.run(30, DT).iter().any(|event| matches!(event, Event::Mark { .. })));
 }
 
-/// Goes on at the speed between the two newest samples.
+/// Goes on at the speed between the two newest samples. Beyond x = 9 it gives NaN on purpose.
 struct DeadReckoning;
 
 impl BatchFilter for DeadReckoning {

@@ -32,12 +32,13 @@ impl Stage {
         self.give(Command::Sample(sample));
     }
 
-    /// The time that it is shown at.
+    /// The moment of its samples that the character is shown at.
     fn playback(&self) -> f64 {
         self.world.time() - f64::from(self.status().latency.unwrap())
     }
 
-    /// For `seconds`, tells it every so many ticks where `path` has it, unless that is nowhere, and calls `check` after each.
+    /// Steps for `seconds`, and calls `check` after each step. Once in `every` ticks it gives the
+    /// character the sample that `path` returns, if any. Both get the time since the start.
     fn follow(
         &mut self,
         seconds: f64,
@@ -47,12 +48,12 @@ impl Stage {
     ) {
         let start = self.world.time();
         while self.world.time() < start + seconds {
-            let sample =
-                path(self.world.time() - start).filter(|_| self.world.tick().is_multiple_of(every));
-            sample.into_iter().for_each(|mut sample| {
+            if self.world.tick().is_multiple_of(every)
+                && let Some(mut sample) = path(self.world.time() - start)
+            {
                 sample.time += start;
-                self.give(Command::Sample(sample))
-            });
+                self.give(Command::Sample(sample));
+            }
             self.world.step(DT).unwrap();
             check(self, self.world.time() - start);
         }

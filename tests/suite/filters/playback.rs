@@ -12,8 +12,10 @@ use crate::stage::assert_near;
 fn a_respawn_after_idling_snaps_with_no_burst_of_running() {
     for is_silent in [false, true] {
         let path = |time: f64| {
+            if is_silent && (0.5..5.5).contains(&time) {
+                return None;
+            }
             along_x(time, if time < 5.5 { 0.0 } else { 90.0 })
-                .filter(|_| !is_silent || !(0.5..5.5).contains(&time))
         };
         let mut stage = fed(Filtering::Avatar, None);
         stage.follow(7.0, 3, path, |stage, _| {
@@ -37,12 +39,11 @@ fn a_runner_glides_through_a_second_s_gap_and_a_jet_is_never_taken_for_a_telepor
         stage.follow(
             8.0,
             3,
-            |time| along_x(time, speed * time).filter(|_| !gap.contains(&time)),
+            |time| if gap.contains(&time) { None } else { along_x(time, speed * time) },
             |stage, time| {
-                let step = f64::from(
-                    stage.status().position[0]
-                        - std::mem::replace(&mut last, stage.status().position[0]),
-                );
+                let x = stage.status().position[0];
+                let step = f64::from(x - last);
+                last = x;
                 // What a gap held back is made up over the latency, which is two intervals of 0.1 s.
                 let fastest = speed * (1.1 + (gap.end - gap.start) / 0.2);
                 assert!(
@@ -72,7 +73,8 @@ fn a_step_of_the_clock_never_takes_playback_back_or_stalls_it_again_and_again() 
             }
             let was_moving = stage.status().velocity[0] > 0.0;
             stage.world.step(1.0 / 60.0).unwrap();
-            assert!(std::mem::replace(&mut shown, stage.playback()) <= shown);
+            assert!(shown <= stage.playback());
+            shown = stage.playback();
             stalls += usize::from(was_moving && stage.status().velocity[0] == 0.0);
         }
         assert!(stalls <= 1, "{stalls} stalls after a step of {step}");
@@ -90,10 +92,9 @@ fn a_turn_across_the_back_is_two_degrees_and_then_still() {
         })
     };
     stage.follow(6.0, 3, path, |stage, time| {
-        let turn = (stage.status().heading - std::mem::replace(&mut last, stage.status().heading)
-            + PI)
-            .rem_euclid(2.0 * PI)
-            - PI;
+        let heading = stage.status().heading;
+        let turn = (heading - last + PI).rem_euclid(2.0 * PI) - PI;
+        last = heading;
         turned += turn.abs();
         assert!(time < 1.5 || turn.abs() < 1e-6);
     });
@@ -101,9 +102,9 @@ fn a_turn_across_the_back_is_two_degrees_and_then_still() {
 }
 
 #[test]
-fn a_month_in_motion_and_clips_are_as_smooth_as_in_the_first_minute() {
+fn motion_and_clips_are_as_smooth_after_a_month_as_in_the_first_minute() {
     let mut young = fed(Filtering::Avatar, None);
-    // Thirty days of steps would take too long, and a snapshot holds the clock by name.
+    // Thirty days of steps would take too long, so the clock is set in a snapshot.
     let mut old = fed(Filtering::Avatar, None);
     old.world
         .restore(&crate::snapshots::edited(
@@ -129,7 +130,9 @@ fn a_month_in_motion_and_clips_are_as_smooth_as_in_the_first_minute() {
         track
     });
     assert!(young[299][0] > 13.0);
-    young.into_iter().zip(old).for_each(|(young, old)| assert_close(old, young, 1e-3));
+    for (young, old) in young.into_iter().zip(old) {
+        assert_close(old, young, 1e-3);
+    }
 }
 
 #[test]
@@ -142,9 +145,9 @@ fn a_new_character_is_smooth_within_a_second_at_any_usual_rate_and_delay() {
             every,
             |time| along_x(time - delay, 1.5 * time),
             |stage, time| {
-                let speed = (stage.status().position[0]
-                    - std::mem::replace(&mut last, stage.status().position[0]))
-                    / DT;
+                let x = stage.status().position[0];
+                let speed = (x - last) / DT;
+                last = x;
                 assert!(
                     time < 1.0 || (speed - 1.5).abs() < 0.07,
                     "{speed} m/s at {time} s, every {every} ticks and {delay} s late"

@@ -15,7 +15,8 @@ fn marks_come_in_the_order_of_playback_and_one_can_hold_the_pose() {
     let now = stage.world.time();
     let newest = stage.world.latest_sample(stage.handle).unwrap().time;
     let mut holding = Mark::new(5, Whence::Now);
-    (holding.extra, holding.holds) = (0.15, true);
+    holding.extra = 0.15;
+    holding.holds = true;
     let marks = [
         Mark::new(3, Whence::Newest),
         holding,
@@ -24,7 +25,9 @@ fn marks_come_in_the_order_of_playback_and_one_can_hold_the_pose() {
         Mark::new(1, Whence::Oldest),
         Mark::new(0, Whence::Zero),
     ];
-    marks.into_iter().for_each(|mark| stage.give(Command::Mark(mark)));
+    for mark in marks {
+        stage.give(Command::Mark(mark));
+    }
     let mut tags = Vec::new();
     stage.follow(
         1.0,

@@ -38,16 +38,13 @@ fn a_passenger_boards_rides_and_leaves_without_a_jump_and_does_not_walk_on_deck(
     stage.follow(5.0, 3, path, |stage, time| {
         let status = stage.status();
         let deck = stage.world.status(ship).unwrap().position;
-        assert!(
-            std::mem::replace(&mut last, status.position.into()).distance(last) < 0.3,
-            "at {time} s"
-        );
+        let position = Vec3::from(status.position);
+        assert!(last.distance(position) < 0.3, "at {time} s");
+        last = position;
         if (1.6..4.0).contains(&time) {
             assert_close(status.position, Vec3::from(deck) + Vec3::new(-1.0, 2.0, -1.0), 1e-3);
-            assert_eq!(
-                (status.vehicle, status.action != Some("walk") || time < 2.0),
-                (Some(cart), true)
-            );
+            assert_eq!(status.vehicle, Some(cart));
+            assert!(time < 2.0 || status.action != Some("walk"), "it walks at {time} s");
             assert_near(status.heading, FRAC_PI_2, 1e-4);
         }
     });
@@ -58,8 +55,10 @@ fn a_passenger_boards_rides_and_leaves_without_a_jump_and_does_not_walk_on_deck(
 fn a_passenger_whose_vehicle_is_missing_waits_and_so_do_its_marks() {
     let mut stage = fed(Filtering::Avatar, None);
     let vehicle = stage.another(Spawn::at([50.0, 0.0, 0.0]));
-    stage
-        .sample(0.0, [1.0, 0.0, 0.0], |sample| (sample.vehicle, sample.space) = (Some(vehicle), 7));
+    stage.sample(0.0, [1.0, 0.0, 0.0], |sample| {
+        sample.vehicle = Some(vehicle);
+        sample.space = 7;
+    });
     assert!(matches!(stage.run(1, DT)[..], [Event::SpaceChanged { space: 7, .. }]));
     stage.world.despawn(&[vehicle]).unwrap();
     stage.give(Command::Mark(Mark::new(1, Whence::Zero)));

@@ -5,7 +5,8 @@ use std::path::Path;
 use teem::{Item, LoadErrorKind, TorqueSettings, load_items};
 use teem_table::random::Random;
 
-use super::{SLING, assert_warns, block, folder, item, load, read, try_read, write};
+use super::{SLING, assert_warns, block, item, load, read, try_read, write};
+use crate::folder_of;
 
 #[test]
 fn a_malformed_datablock_is_an_error_with_its_file_and_line() {
@@ -57,19 +58,22 @@ fn scripts_that_nest_or_grow_without_end_are_stopped() {
 
     let chain: String =
         (0..5000).map(|index| block(&format!("C{index} : C{}", index + 1), "")).collect();
-    let folder = folder(&[("chain.cs", &chain), ("item.cs", &block("A : C0", ""))]);
+    let folder = folder_of(&[("chain.cs", &chain), ("item.cs", &block("A : C0", ""))]);
     assert_warns(&load(&folder, &["item.cs"]).unwrap(), "item.cs: line 1", "parent C0");
 }
 
 #[test]
 fn cut_and_garbled_scripts_load_or_give_a_line() {
-    let folder = folder(&[]);
+    let folder = tempfile::tempdir().unwrap();
     let mut random = Random(7);
-    let mut outcomes = [0; 2];
+    let mut loaded = 0;
+    let mut refused = 0;
     let marks = b"\"'\\/*{}()[];:$%@.-e0x\n\xe9\0";
     for round in 0..SLING.len() + 2000 {
         let mut bytes = SLING.as_bytes()[..round.min(SLING.len())].to_vec();
-        for _ in 0..if round < SLING.len() { 0 } else { 1 + random.below(4) } {
+        // The first rounds cut the script at every length, and the rest garble the whole of it.
+        let changes = if round < SLING.len() { 0 } else { 1 + random.below(4) };
+        for _ in 0..changes {
             let at = random.below(bytes.len());
             match random.below(3) {
                 0 => bytes[at] = random.word() as u8,
@@ -78,12 +82,18 @@ fn cut_and_garbled_scripts_load_or_give_a_line() {
             }
         }
         write(&folder, "item.cs", bytes);
-        let loaded = load(&folder, &["item.cs"]);
-        outcomes[usize::from(loaded.is_ok())] += 1;
-        match loaded {
-            Ok(set) => set.items.into_iter().for_each(|item| drop(Item::new(item).unwrap())),
-            Err(error) => assert!(error.place.starts_with("line "), "{error}"),
+        match load(&folder, &["item.cs"]) {
+            Ok(set) => {
+                loaded += 1;
+                for settings in set.items {
+                    Item::new(settings).unwrap();
+                }
+            }
+            Err(error) => {
+                refused += 1;
+                assert!(error.place.starts_with("line "), "{error}");
+            }
         }
     }
-    assert!(outcomes.iter().all(|&count| count > 300), "{outcomes:?}");
+    assert!(loaded > 300 && refused > 300, "{loaded} loaded, {refused} refused");
 }

@@ -6,7 +6,7 @@ use super::{assert_warns, block, item, read};
 use crate::assert_close;
 
 #[test]
-fn space_is_turned_into_teems() {
+fn offsets_and_rotations_are_converted_to_teem_s_axes() {
     let turned = item(
         "offset = \"1 2 3\"; rotation = \"0 0 1 90\"; eyeOffset = \"4 5\"; eyeRotation = \"1 0 0 90\";",
     );
@@ -85,10 +85,14 @@ fn every_field_of_a_state_arrives() {
         ("AllowImageChange = 0", |state| state.allows_change = false),
         ("LoadedFlag = Empty", |state| state.loaded = Some(false)),
         ("EnergyDrain = 3", |state| state.drain = 3.0),
-        ("Fire = 1", |state| (state.announces, state.spends) = (vec![Announcement::Fire], 1)),
+        ("Fire = 1", |state| {
+            state.announces = vec![Announcement::Fire];
+            state.spends = 1;
+        }),
         ("AlternateFire = 1", |state| state.announces = vec![Announcement::AlternateFire]),
         ("Reload = 1", |state| {
-            (state.announces, state.refills) = (vec![Announcement::Reload], true)
+            state.announces = vec![Announcement::Reload];
+            state.refills = true;
         }),
         ("IgnoreLoadedForReady = 1", |state| state.assumes_loaded = true),
         ("Script = call", |state| state.script = Some("call".into())),
@@ -217,9 +221,9 @@ fn a_field_takes_effect_or_else_is_among_the_extras() {
     let text = "datablock ShapeBaseImageData(Gun) { firstPerson = false; accuFire = true; animateAllShapes = 0;
         cloakable = 1; emap = true; lightRadius = 4; stateName[0] = \"a\"; stateName[40] = \"b\";
         stateFire[5] = true; };";
-    let item = &super::try_read(text, &Default::default()).unwrap().items[0];
+    let item = &read(text).items[0];
     assert!(!item.shows_in_first_person);
-    let mut extras: Vec<&str> = item.extras.iter().map(|extra| extra.0.as_str()).collect();
+    let mut extras: Vec<&str> = item.extras.iter().map(|(name, _)| name.as_str()).collect();
     extras.sort_unstable();
     assert_eq!(
         extras,

@@ -1,13 +1,14 @@
 //! Parents and models that are in other files.
 
-use super::{assert_warns, block, extra, folder, load, names, write};
+use super::{assert_warns, block, extra, load, names, write};
+use crate::folder_of;
 use crate::gltf_builder::Gltf;
 
 #[test]
 fn parents_come_from_earlier_paths_then_exec_then_the_nearest_file() {
     let base = |mass: u32| format!("$Mass = {mass};") + &block("Base", "mass = $Mass;");
     let child = block("Child : Base", "");
-    let folder = folder(&[
+    let folder = folder_of(&[
         ("game/weapons/child.cs", &child),
         (
             "game/weapons/runs.cs",
@@ -40,7 +41,7 @@ fn a_file_that_is_only_searched_lends_a_block_and_changes_nothing_else() {
         + &block("Middle : First", "mass = $Size;")
         + &block("First", "mountPoint = 9;")
         + &block("Ping : Pong", "");
-    let folder = folder(&[
+    let folder = folder_of::<&str>(&[
         ("own.cs", &own),
         ("a.cs", &(block("Pong : Ping", "") + &block("Broken", "mass = 1"))),
         ("lender.TSCRIPT", &lender),
@@ -57,7 +58,7 @@ fn a_file_that_is_only_searched_lends_a_block_and_changes_nothing_else() {
 
 #[test]
 fn a_gltf_file_of_the_same_name_stands_in_for_a_model() {
-    let folder = folder(&[("mod/art/cut.glb", "glTF"), ("mod/scripts/old.dts", "")]);
+    let folder = folder_of(&[("mod/art/cut.glb", "glTF"), ("mod/scripts/old.dts", "")]);
     for name in ["art/Bow.GLB", "scripts/club.glb", "shapes/disc.glb", "art/own/pike.glb"] {
         write(&folder, &format!("mod/{name}"), Gltf::arm().glb());
     }

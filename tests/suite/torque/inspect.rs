@@ -2,8 +2,9 @@
 
 use serde_json::json as value;
 
-use super::{SLING, block, folder};
-use crate::command::{json, teem};
+use super::{SLING, block};
+use crate::command::{json, refusal, teem};
+use crate::folder_of;
 
 #[test]
 fn lists_the_named_states_and_warns_of_what_looks_wrong() {
@@ -12,7 +13,7 @@ fn lists_the_named_states_and_warns_of_what_looks_wrong() {
         "mountPoint = $Slot; stateName[0] = A; stateName[1] = B; stateTimeoutValue[1] = 1;
          stateTransitionOnAmmo[0] = B; stateTransitionOnAmmo[1] = A;",
     );
-    let folder = folder(&[("sling.CS", SLING), ("spin.tscript", &spinner), ("none.cs", "")]);
+    let folder = folder_of(&[("sling.CS", SLING), ("spin.tscript", &spinner), ("none.cs", "")]);
     let report = json(folder.path(), "inspect sling.CS");
     assert_eq!([&report["format"], &report["items"][0]["name"]], ["torque", "Sling"]);
     assert_eq!(report["items"][0]["states"], value!(["Rest", "Whirl", "Throw", "Tangled"]));
@@ -38,7 +39,7 @@ fn lists_the_named_states_and_warns_of_what_looks_wrong() {
 #[test]
 fn prints_the_machine_and_writes_one_graph() {
     let pair = SLING.to_owned() + &block("Spare : Sling", "");
-    let folder = folder(&[("sling.cs", SLING), ("pair.cs", &pair)]);
+    let folder = folder_of(&[("sling.cs", SLING), ("pair.cs", &pair)]);
     let printed = teem(folder.path(), "inspect sling.cs --graphviz out.dot").assert().success();
     let printed = String::from_utf8_lossy(&printed.get_output().stdout);
     for part in
@@ -59,7 +60,7 @@ fn prints_the_machine_and_writes_one_graph() {
 
 #[test]
 fn bad_input_is_status_2_and_writes_nothing() {
-    let folder = folder(&[("sling.cs", SLING), ("cut.cs", &SLING[..150])]);
+    let folder = folder_of(&[("sling.cs", SLING), ("cut.cs", &SLING[..150])]);
     for (arguments, cause) in [
         ("cut.cs --graphviz out.dot", "cut.cs: line 5: "),
         ("sling.cs --graphviz absent/out.dot", "cannot write"),
@@ -67,7 +68,7 @@ fn bad_input_is_status_2_and_writes_nothing() {
         ("sling.cs --global =5", "HeadSlot=5"),
         ("plaza --classic", "are for .cs"),
     ] {
-        let said = crate::command::refusal(folder.path(), &format!("inspect {arguments}"));
+        let said = refusal(folder.path(), &format!("inspect {arguments}"));
         assert!(said.contains(cause), "{said}");
     }
     assert_eq!(folder.path().read_dir().unwrap().count(), 2);

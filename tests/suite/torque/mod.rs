@@ -11,6 +11,8 @@ mod inspect;
 use teem::{ItemSet, ItemSettings, LoadError, TorqueSettings, load_items};
 use tempfile::TempDir;
 
+use crate::folder_of;
+
 const SLING: &str = r#"$Sling::Pause = 0.25;
 datablock AudioProfile(Whirr) { description = AudioNearLooping; };
 datablock ShapeBaseImageData(Sling)
@@ -27,12 +29,6 @@ datablock ShapeBaseImageData(Sling)
 function Sling::onFire(%this, %carrier) { if (%carrier.ready) { return 'thrown'; } }
 "#;
 
-fn folder(files: &[(&str, &str)]) -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    files.iter().for_each(|(name, text)| write(&folder, name, text));
-    folder
-}
-
 fn write(folder: &TempDir, name: &str, contents: impl AsRef<[u8]>) {
     let path = folder.path().join(name);
     std::fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -45,7 +41,7 @@ fn load(folder: &TempDir, names: &[&str]) -> Result<ItemSet, LoadError> {
 }
 
 fn try_read(text: &str, settings: &TorqueSettings) -> Result<ItemSet, LoadError> {
-    load_items(&[folder(&[("item.cs", text)]).path().join("item.cs")], settings)
+    load_items(&[folder_of(&[("item.cs", text)]).path().join("item.cs")], settings)
 }
 
 #[track_caller]
@@ -67,7 +63,7 @@ fn names(set: &ItemSet) -> Vec<&str> {
 }
 
 fn extra<'a>(item: &'a ItemSettings, name: &str) -> Option<&'a str> {
-    item.extras.iter().find(|extra| extra.0 == name).map(|extra| extra.1.as_str())
+    item.extras.iter().find(|(key, _)| key == name).map(|(_, text)| text.as_str())
 }
 
 /// The warnings, but for those of placeholders, which nearly every script here has.
