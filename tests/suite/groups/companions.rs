@@ -1,3 +1,5 @@
+//! Small parties who walk together.
+
 use super::*;
 
 #[test]

@@ -22,8 +22,9 @@ fn taking_one_over_and_giving_it_back_moves_no_limb() {
         for _ in 0..40 {
             step(&mut free, 1);
             step(&mut taken, 1);
-            let misses = joints(&free, handle).into_iter().zip(joints(&taken, handle));
-            assert!(misses.into_iter().all(|(free, taken)| free.distance(taken) < 0.005));
+            for (free, taken) in joints(&free, handle).into_iter().zip(joints(&taken, handle)) {
+                assert!(free.distance(taken) < 0.005);
+            }
         }
     }
 }
@@ -154,10 +155,10 @@ fn a_car_gets_round_one_who_will_not_move_and_to_a_point_close_beside_it() {
 
 #[test]
 fn cars_that_come_in_at_a_rate_do_not_start_inside_each_other() {
-    let mut simulation = crate::start(
+    let mut simulation = start(
         "[[group]]\ncount = 12\nrate = 10\narea = { min = [0, 0], max = [12, 12] }\nhull = { width = 1.8, length = 4.2 }",
     );
-    crate::run(&mut simulation, 60);
+    run(&mut simulation, 60);
     let places = crate::places(&simulation);
     assert!(places.len() > 1);
     for (index, place) in places.iter().enumerate() {

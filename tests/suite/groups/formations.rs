@@ -1,3 +1,5 @@
+//! Formations that march, turn, pass gaps and close their ranks.
+
 use std::f32::consts::{FRAC_PI_2, PI};
 
 use teem::Simulation;
@@ -205,15 +207,16 @@ fn ranks_close_after_losses_and_no_two_ways_cross() {
             let ways = Vec::from_iter(
                 from.into_iter().zip(&members).map(|(from, &member)| [from, point(&world, member)]),
             );
-            // By more than those who follow each other along one line can seem to.
-            let parts = |[from, to]: [Vec2; 2], other: [Vec2; 2]| {
+            // Whether the other way has an end on each side of this one. The margin of 0.1 m allows for those who follow
+            // each other along one line.
+            let separates = |[from, to]: [Vec2; 2], other: [Vec2; 2]| {
                 let [first, second] =
                     other.map(|end| (to - from).normalize_or_zero().perp_dot(end - from));
                 first.min(second) < -0.1 && first.max(second) > 0.1
             };
             for own in &ways {
                 assert!(
-                    !ways.iter().any(|other| parts(*own, *other) && parts(*other, *own)),
+                    !ways.iter().any(|other| separates(*own, *other) && separates(*other, *own)),
                     "{shape:?}: {own:?}"
                 );
             }

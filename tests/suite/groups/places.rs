@@ -36,6 +36,7 @@ fn one_passes_each_ticket_gate_every_three_seconds() {
         };
         let [served, passed] =
             [served, passed].map(|gates| Vec::from_iter(gates.values().flat_map(gaps)));
+        // A hundred people at four gates leave 96 gaps.
         assert!(
             served.iter().all(|&gap| gap > 2.96) && served.iter().sum::<f64>() < 96.0 * 3.05,
             "seed {seed}: {served:?}"
@@ -61,7 +62,9 @@ fn those_who_leave_on_arrival_do_so_once_served() {
 fn rows_of_seats_fill_though_the_front_row_does_first() {
     let (mut world, kind) = plane(&Machine::travel());
     let place = |index: usize| [(index % 10) as f32 * 0.6, 0.0, (index / 10) as f32 * -0.9];
-    (0..60).for_each(|index| _ = world.add_seat(&Seat::at(place(index), 0.0)).unwrap());
+    for index in 0..60 {
+        _ = world.add_seat(&Seat::at(place(index), 0.0)).unwrap();
+    }
     let comer = |index: usize| {
         Spawn::at([(index % 8) as f32, 0.0, 4.0 + (index / 8) as f32]).goal(Goal::Seat(0))
     };
@@ -129,6 +132,7 @@ fn a_seat_is_claimed_entered_walked_round_and_given_up() {
 
     simulation.world_mut().apply(first, Command::SetGoal(Goal::Direction([1.0, 0.0]))).unwrap();
     while head(&simulation) < standing - 0.1 {
+        assert!(simulation.world().time() < 600.0, "it never stood up");
         assert!(places(&simulation)[0].length() < 0.05, "it slid off while it sat");
         run(&mut simulation, 1);
     }

@@ -14,8 +14,8 @@ fn overrides(agents: Option<usize>, threads: usize) -> Overrides {
     overrides
 }
 
-/// Runs it to its end, and gives the states that anyone was in. Every few seconds a twin on other threads is restored from it,
-/// and must then do the same.
+/// Runs a built-in scenario, and gives the states that anyone was in. Every few seconds a twin on other threads is restored
+/// from it, and must then do the same.
 fn watch(
     name: &str,
     agents: usize,
@@ -61,19 +61,21 @@ fn in_the_siege_blocks_pass_the_gate_and_fight_until_a_side_routs() {
 
 #[test]
 fn in_the_town_people_queue_sit_cross_and_all_flee() {
-    let mut counts = [0; 2];
-    let mut left = 0;
+    let mut served = 0;
+    let mut seated = 0;
+    let mut remaining = 0;
     let states = watch("town", 200, 4500, |world| {
         for event in world.events() {
-            counts[0] += usize::from(matches!(event, Event::Served { .. }));
-            counts[1] += usize::from(matches!(event, Event::SeatEntered { .. }));
+            served += usize::from(matches!(event, Event::Served { .. }));
+            seated += usize::from(matches!(event, Event::SeatEntered { .. }));
             assert!(!matches!(event, Event::Unreachable { .. }), "{event:?}");
         }
-        left =
+        remaining =
             world.statuses().filter(|status| world.hull(status.handle).unwrap().is_none()).count();
     });
     assert!(["wait", "cross", "flee"].iter().all(|state| states.contains(*state)), "{states:?}");
-    assert!(counts[0] > 10 && counts[1] > 10 && left == 0, "{counts:?}, {left}");
+    assert!(served > 10 && seated > 10, "{served} served, {seated} seated");
+    assert_eq!(remaining, 0);
 }
 
 #[test]
@@ -89,8 +91,8 @@ fn a_character_of_ones_own_borrows_the_clips_to_sit_with() {
             let slot = world.slot(*one).unwrap().filter(|slot| slot.is_in);
             slot.is_some_and(|slot| matches!(slot.holder, Holder::Seat(_)) == seated)
         };
-        let parent = town.handles().iter().copied().find(is_so).unwrap();
-        world.node_placement(parent, "eye").unwrap().position[1]
+        let person = town.handles().iter().copied().find(is_so).unwrap();
+        world.node_placement(person, "eye").unwrap().position[1]
     };
     assert!(eyes(true) < 0.87 * eyes(false), "{} and {}", eyes(true), eyes(false));
 }

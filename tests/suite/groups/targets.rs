@@ -1,3 +1,5 @@
+//! Whom those who seek an enemy choose.
+
 use std::collections::BTreeMap;
 
 use teem::behaviour::{Choosing, State, Targeting};
@@ -5,10 +7,15 @@ use teem::levels::Level;
 
 use super::*;
 
-/// Two teams of one kind: a line of 100 archers, and ten far before one end of it.
-fn archers(
-    targeting: impl Fn(Column<f32>) -> Targeting,
-) -> (World, Column<f32>, Vec<Handle>, Vec<Handle>) {
+struct Teams {
+    world: World,
+    health: Column<f32>,
+    archers: Vec<Handle>,
+    foes: Vec<Handle>,
+}
+
+/// Two teams of one kind: a block of 100 archers, and a file of ten foes 20 m in front of it.
+fn teams(targeting: impl Fn(Column<f32>) -> Targeting) -> Teams {
     let mut world = World::default();
     let health = world.add_column("health", 100.0_f32).unwrap();
     let machine = Machine::new([State::new("aim").seek(targeting(health))]).unwrap();
@@ -19,7 +26,7 @@ fn archers(
     let foe = |index: usize| Spawn::at([10.0, 0.0, 20.0 + index as f32]).groups(2);
     let archers = world.spawn(kind, (0..100).map(archer)).unwrap();
     let foes = world.spawn(kind, (0..10).map(foe)).unwrap();
-    (world, health, archers, foes)
+    Teams { world, health, archers, foes }
 }
 
 /// How many attack each foe, once all have looked.
@@ -37,7 +44,7 @@ fn attackers(world: &mut World, foes: &[Handle]) -> Vec<usize> {
 fn a_hundred_archers_spread_their_aim_by_their_rule_and_their_cap() {
     let all = Targeting::enemies(60.0);
     let counts = |targeting: Targeting| {
-        let (mut world, _, _, foes) = archers(|_| targeting);
+        let Teams { mut world, foes, .. } = teams(|_| targeting);
         attackers(&mut world, &foes)
     };
     assert_eq!(counts(all)[0], 100);
@@ -46,15 +53,15 @@ fn a_hundred_archers_spread_their_aim_by_their_rule_and_their_cap() {
     assert_eq!(counts(all.at_most(40))[..4], [40, 40, 20, 0]);
     assert!(counts(all.choosing(Choosing::Random)).iter().all(|count| (2..25).contains(count)));
 
-    let (mut world, health, _, foes) =
-        archers(|health| all.choosing(Choosing::Lowest(health.into())));
+    let Teams { mut world, health, foes, .. } =
+        teams(|health| all.choosing(Choosing::Lowest(health.into())));
     world.set(health, foes[7], 5.0).unwrap();
     assert_eq!(attackers(&mut world, &foes)[7], 100);
 }
 
 #[test]
 fn a_wall_or_a_closed_gate_hides_a_target_where_sight_is_needed() {
-    let (mut world, _, _, foes) = archers(|_| Targeting::enemies(60.0).in_sight());
+    let Teams { mut world, foes, .. } = teams(|_| Targeting::enemies(60.0).in_sight());
     let outline = [[-5.0, -10.0], [25.0, -10.0], [25.0, 40.0], [-5.0, 40.0]];
     let wall = vec![[-5.0, 10.0], [10.0, 10.0], [10.0, 11.0], [-5.0, 11.0]];
     world.set_level(Some(Level::from_outline(&outline, &[wall]).unwrap())).unwrap();
@@ -67,7 +74,7 @@ fn a_wall_or_a_closed_gate_hides_a_target_where_sight_is_needed() {
 
 #[test]
 fn the_game_can_give_a_target_and_change_who_is_an_enemy() {
-    let (mut world, _, archers, foes) = archers(|_| Targeting::enemies(60.0));
+    let Teams { mut world, archers, foes, .. } = teams(|_| Targeting::enemies(60.0));
     world.apply(archers[0], Command::SetTarget(Some(foes[9]))).unwrap();
     world.apply(archers[1], Command::SetEnemies(0)).unwrap();
     assert!(world.apply(archers[2], Command::SetTarget(Some(archers[2]))).is_err());

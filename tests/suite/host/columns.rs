@@ -116,6 +116,7 @@ fn a_hosts_values_follow_their_characters_and_are_hashed_and_saved() {
     assert!(["badge", "a.b", ""].iter().all(|name| other.add_column(name, 0_u8).is_err()));
 }
 
+/// A host's task system on scoped threads, which counts the tasks that it runs.
 struct Scoped(Arc<AtomicUsize>);
 
 impl TaskSystem for Scoped {
@@ -125,14 +126,19 @@ impl TaskSystem for Scoped {
 
     fn run(&self, count: usize, task: &(dyn Fn() + Sync)) {
         self.0.fetch_add(count, Ordering::Relaxed);
-        std::thread::scope(|scope| (0..count).for_each(|_| _ = scope.spawn(task)));
+        std::thread::scope(|scope| {
+            for _ in 0..count {
+                scope.spawn(task);
+            }
+        });
     }
 }
 
 #[test]
 fn a_hosts_passes_run_in_their_stages_and_repeat_on_any_threads() {
     let tasks = Arc::new(AtomicUsize::new(0));
-    let hashes = [Some(1), Some(3), None].map(|threads| {
+    // `None` stands for the host's own task system.
+    let outcomes = [Some(1), Some(3), None].map(|threads| {
         let mut settings = WorldSettings::default();
         settings.threads = threads.unwrap_or(1);
         let (mut world, kind) = world_with_people(&settings);
@@ -169,7 +175,7 @@ fn a_hosts_passes_run_in_their_stages_and_repeat_on_any_threads() {
         let joints = poses.batches().flat_map(|batch| batch.joints().iter().copied());
         (world.state_hash(), Vec::from_iter(joints))
     });
-    assert!(hashes[0] == hashes[1] && hashes[0] == hashes[2]);
+    assert!(outcomes[0] == outcomes[1] && outcomes[0] == outcomes[2]);
     assert!(tasks.load(Ordering::Relaxed) > 0);
 }
 
@@ -184,12 +190,16 @@ fn any_thread_can_ask_a_shared_world_for_neighbours() {
             world.neighbours().within(moved, 1.0, &mut found).unwrap();
             assert_eq!(found, [(handles[0], 0.0)]);
         };
-        std::thread::scope(|scope| (0..3).for_each(|_| _ = scope.spawn(ask)));
+        std::thread::scope(|scope| {
+            for _ in 0..3 {
+                scope.spawn(ask);
+            }
+        });
     }
 }
 
 #[test]
-fn only_so_many_commands_can_wait() {
+fn a_command_beyond_the_limit_is_refused_until_the_next_step() {
     let mut settings = WorldSettings::default();
     settings.command_limit = 2;
     let (mut world, kind) = world_with_people(&settings);
@@ -253,13 +263,12 @@ fn a_column_is_not_taken_for_another_of_like_size() {
 }
 
 #[test]
-fn a_pass_that_panics_leaves_its_column() {
+fn a_pass_that_panics_leaves_its_column_as_it_was() {
     let (mut world, kind) = world_with_people(&WorldSettings::default());
     world.spawn(kind, walkers(2)).unwrap();
     let gold = world.add_column("gold", 7_u32).unwrap();
-    world
-        .add_pass("own", teem::host::Stage::Start, gold, move |batch, _| _ = batch.get(gold, 0))
-        .unwrap();
+    // A pass panics if it reads the column that it writes from its batch.
+    world.add_pass("own", Stage::Start, gold, move |batch, _| _ = batch.get(gold, 0)).unwrap();
     assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| world.step(0.1))).is_err());
     assert_eq!(read(&world, gold), [7, 7]);
 }

@@ -35,7 +35,12 @@ fn a_record_has_the_user_id_even_of_someone_who_has_gone() {
     }
     assert_eq!(
         seen,
-        [(endings[1], 7), (endings[2], 7), (endings[0], u64::MAX), (endings[2], u64::MAX)]
+        [
+            (EventKind::DESPAWNED, 7),
+            (EventKind::TRAP_LEFT, 7),
+            (EventKind::LEFT, u64::MAX),
+            (EventKind::TRAP_LEFT, u64::MAX)
+        ]
     );
     assert_eq!(handles.iter().map(|&handle| world.user_id_in_event(handle)).max(), Some(0));
 }

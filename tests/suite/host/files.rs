@@ -16,16 +16,17 @@ fn archive() -> Archive {
     while let Some(folder) = folders.pop() {
         for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
             let packed = Path::new("pack").join(path.strip_prefix("tests/samples").unwrap());
-            match path.is_dir() {
-                true => folders.push(path),
-                false => _ = files.insert(packed, std::fs::read(path).unwrap()),
+            if path.is_dir() {
+                folders.push(path);
+            } else {
+                files.insert(packed, std::fs::read(path).unwrap());
             }
         }
     }
     files
 }
 
-/// One that cannot list its folders.
+/// A source that cannot list its folders.
 struct Blind(Archive);
 
 impl FileSource for Blind {

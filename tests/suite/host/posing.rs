@@ -9,17 +9,18 @@ use super::{step, walkers, world_with_people};
 
 fn by_handle(poses: &Poses) -> BTreeMap<Handle, (Instance, Vec<JointMatrix>)> {
     let batch = poses.batches().next().unwrap();
-    let own = batch.instances().iter().zip(batch.joints().chunks(24));
+    let posed =
+        batch.instances().iter().zip(batch.joints().chunks(batch.character().joint_count()));
     batch
         .handles()
         .iter()
-        .zip(own)
+        .zip(posed)
         .map(|(&handle, (instance, joints))| (handle, (*instance, joints.into())))
         .collect()
 }
 
-/// A budget has everyone's pose gathered into a recipe.
-fn from_recipes(world: &World) -> Poses {
+/// Fresh poses by the general path: any joint budget, even one that limits nobody, turns off the short cut for walkers.
+fn posed_with_a_budget(world: &World) -> Poses {
     let mut poses = Poses::default();
     world.pose(&View::default().joint_budget(usize::MAX), &mut poses).unwrap();
     poses
@@ -34,9 +35,11 @@ fn a_crowd_in_which_some_do_more_than_walk_is_posed_the_same_by_every_view() {
     let mut poses = Poses::default();
     for tick in 0..120 {
         match tick {
-            10 => handles.iter().step_by(7).for_each(|&handle| {
-                _ = world.animate(handle).unwrap().play_action("wave").unwrap()
-            }),
+            10 => {
+                for &handle in handles.iter().step_by(7) {
+                    _ = world.animate(handle).unwrap().play_action("wave").unwrap();
+                }
+            }
             30 => {
                 let mut animate = world.animate(handles[5]).unwrap();
                 animate.play("run", Playback::looped()).unwrap();
@@ -56,7 +59,7 @@ fn a_crowd_in_which_some_do_more_than_walk_is_posed_the_same_by_every_view() {
         let last =
             if tick % 3 == 0 { View::default().joint_budget(usize::MAX) } else { View::default() };
         world.pose(&last, &mut poses).unwrap();
-        assert!(by_handle(&poses) == by_handle(&from_recipes(&world)), "tick {tick}");
+        assert!(by_handle(&poses) == by_handle(&posed_with_a_budget(&world)), "tick {tick}");
         world.pose(&last, &mut poses).unwrap();
         assert_eq!(poses.joints_posed(), 0, "tick {tick}");
     }

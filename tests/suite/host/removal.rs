@@ -123,7 +123,8 @@ fn those_on_a_route_that_is_removed_stand_and_say_so() {
     let patrol = Machine::new([State::new("patrol").goal(Goal::Route(kept))]).unwrap();
     let guards = world.add_kind(&Character::person(), &patrol).unwrap();
     assert!(world.remove_route(kept).is_err());
-    world.remove_kind(guards).and_then(|()| world.remove_route(kept)).unwrap();
+    world.remove_kind(guards).unwrap();
+    world.remove_route(kept).unwrap();
 }
 
 #[test]
@@ -226,6 +227,7 @@ fn a_worlds_threads_have_ended_when_it_has_been_dropped() {
     struct Life;
     impl Drop for Life {
         fn drop(&mut self) {
+            // A thread that the world did not wait for would still be here when the count is read.
             std::thread::sleep(std::time::Duration::from_millis(100));
             LIVING.fetch_sub(1, SeqCst);
         }

@@ -154,14 +154,19 @@ fn both_ends_go_on_from_their_snapshots_and_survive_nonsense() {
     assert_eq!(resume([&ends[1], &ends[0]]).unwrap_err().kind(), ErrorKind::Snapshot);
 
     let mut random = Random(1);
-    let mut outcomes = [0; 2];
+    let mut accepted = 0;
+    let mut refused = 0;
     for end in (0..2).cycle().take(1000) {
         let Some(nonsense) = garbled(&ends[end], &mut random) else { continue };
         let mut given = [&ends[0][..], &ends[1]];
         given[end] = &nonsense;
-        outcomes[usize::from(resume(given).is_err())] += 1;
+        if resume(given).is_ok() {
+            accepted += 1;
+        } else {
+            refused += 1;
+        }
     }
-    assert!(outcomes.iter().all(|&count| count > 20), "{outcomes:?}");
+    assert!(accepted > 20 && refused > 20, "{accepted} accepted, {refused} refused");
 }
 
 const FED: &str = "[[group]]\ncount = 40\narea = { min = [0, 0], max = [8, 8] }\nexits = [{ min = [12, 0], max = [14, 8] }]\n\

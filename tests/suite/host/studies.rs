@@ -75,12 +75,12 @@ fn a_burst_of_newcomers_keeps_clear_of_a_giant() {
     let (mut world, kind) = world_with_people(&settings);
     world.spawn(kind, [Spawn::at([-4.0, 0.0, 3.0]).radius(9.0)]).unwrap();
     let mut inflow = Inflow::new(&world, west(), 500, 0.1, 1e6, Random::new(1, 0)).unwrap();
-    let mut come = Vec::new();
+    let mut newcomers = Vec::new();
     for _ in 0..20 {
-        come.extend(inflow.step(&mut world, kind, DT, |place, _| Spawn::at(place)).unwrap());
+        newcomers.extend(inflow.step(&mut world, kind, DT, |place, _| Spawn::at(place)).unwrap());
     }
-    assert!(come.len() > 50, "{}", come.len());
-    assert_clear(&world, &come);
+    assert!(newcomers.len() > 50, "{}", newcomers.len());
+    assert_clear(&world, &newcomers);
 }
 
 #[test]
@@ -97,10 +97,10 @@ fn an_inflow_is_measured_traced_and_resumed() {
     let mut text = Vec::new();
     surveys.iter_mut().for_each(|survey| survey.record(&world));
     for tick in 0..1200 {
-        let come = inflow
+        let newcomers = inflow
             .step(&mut world, kind, DT, |place, _| Spawn::at(place).goal(Goal::Exit(exit())))
             .unwrap();
-        assert_clear(&world, &come);
+        assert_clear(&world, &newcomers);
         step(&mut world, 1);
         surveys.iter_mut().for_each(|survey| survey.record(&world));
         trajectories.write_frame(&mut text, &world).unwrap();

@@ -31,20 +31,24 @@ fn damaged(clean: &[u8], random: &mut Random) -> Vec<u8> {
 fn a_damaged_file_works_or_is_refused_by_name() {
     let copies = Copies::new(".");
     let mut random = Random(1);
-    let mut outcomes = [0; 2];
+    let mut accepted = 0;
+    let mut refused = 0;
     for sample in SAMPLES {
         let clean = copies.bytes(sample.file);
         copies.read(sample, &clean).unwrap();
         for _ in 0..60 {
-            let outcome = copies.read(sample, &damaged(&clean, &mut random));
-            outcomes[usize::from(outcome.is_ok())] += 1;
+            let Err(error) = copies.read(sample, &damaged(&clean, &mut random)) else {
+                accepted += 1;
+                continue;
+            };
+            refused += 1;
             // The core's errors are of a model or a call, and know no file.
-            if let Some(error) = outcome.err().filter(|error| !error.is::<teem::Error>()) {
+            if !error.is::<teem::Error>() {
                 assert!(error.to_string().contains(copies.path("").to_str().unwrap()), "{error}");
             }
         }
     }
-    assert!(outcomes.iter().all(|&count| count > 300), "{outcomes:?}");
+    assert!(accepted > 300 && refused > 300, "{accepted} accepted, {refused} refused");
 }
 
 #[test]

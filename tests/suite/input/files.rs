@@ -79,9 +79,11 @@ pub struct Copies(tempfile::TempDir);
 pub fn copy_folder(from: &Path, to: &Path) {
     std::fs::create_dir_all(to).unwrap();
     for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
-        match entry.path().is_dir() {
-            true => copy_folder(&entry.path(), &to.join(entry.file_name())),
-            false => _ = std::fs::copy(entry.path(), to.join(entry.file_name())).unwrap(),
+        let copy = to.join(entry.file_name());
+        if entry.path().is_dir() {
+            copy_folder(&entry.path(), &copy);
+        } else {
+            std::fs::copy(entry.path(), copy).unwrap();
         }
     }
 }
@@ -135,14 +137,17 @@ pub fn read(parser: &str, path: &Path) -> Outcome {
         "bigworld" => {
             let set = teem::load_actions(&[path])?;
             let mut settings = CharacterSettings::default();
-            (settings.actions, settings.animations) = (set.actions, set.animations);
+            settings.actions = set.actions;
+            settings.animations = set.animations;
             let walked = walk(&Model::person(), &settings)?;
             Ok(format!("{:?} {:?} {walked}", settings.actions, settings.animations))
         }
         "torque" => {
             let items = teem::load_items(&[path], &Default::default())?.items;
             // The importer promises that each is accepted.
-            items.iter().for_each(|item| _ = Item::new(item.clone()).unwrap());
+            for item in &items {
+                _ = Item::new(item.clone()).unwrap();
+            }
             Ok(items.iter().map(|item| format!("{:?} {:?}", item.states, item.extras)).collect())
         }
         #[cfg(feature = "lua")]
@@ -178,7 +183,8 @@ fn walk(model: &Model, settings: &CharacterSettings) -> Outcome {
 fn run(scenario: &Scenario) -> Outcome {
     let mut overrides = Overrides::default();
     // A large crowd would be slow, and would show nothing more.
-    (overrides.agents, overrides.threads) = (Some(4), 1);
+    overrides.agents = Some(4);
+    overrides.threads = 1;
     let mut simulation = Simulation::new(scenario, &overrides)?;
     (0..3).try_for_each(|_| simulation.step())?;
     simulation.world().pose(&scenario.view().unwrap_or_default(), &mut Poses::default())?;

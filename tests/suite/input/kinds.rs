@@ -37,7 +37,10 @@ fn no_output_replaces_a_scenario_or_any_other_kind_of_file() {
         ["notes\n", "{\"traceEvents\":[]}", "1 0 0.0 0.0 0.0\n", "[package]\nname = 'a'\n"];
     kinds.extend(foreign.map(Vec::from));
     for (own, (command, extension)) in WRITERS.iter().enumerate() {
-        for (_, bytes) in kinds.iter().enumerate().filter(|kind| kind.0 != own) {
+        for (kind, bytes) in kinds.iter().enumerate() {
+            if kind == own {
+                continue;
+            }
             let name = format!("other{extension}");
             fs::write(here.join(&name), bytes).unwrap();
             let said = refusal(here, &format!("{command} {name}"));

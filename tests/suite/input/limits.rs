@@ -65,6 +65,7 @@ fn a_level_or_a_crowd_cannot_claim_much() {
 #[test]
 fn a_picture_is_refused_by_the_size_in_its_header() {
     let mut huge = crate::picture(image::ImageFormat::Bmp, [2, 2], |_, _| [0; 3]);
+    // A BMP file has its width and height in these bytes.
     huge[18..26].copy_from_slice(&[60_000_u32.to_le_bytes(); 2].concat());
     let folder = folder_of(&[("course.dim", &b"*[width] 9"[..]), ("elev.png", &huge)]);
     let error = read("course", folder.path()).unwrap_err().to_string();
@@ -78,7 +79,7 @@ fn a_huge_file_is_refused_unread() {
     {
         let folder = folder_of(&[(name, "")]);
         let path = folder.path().join(name);
-        // It is all a hole, and takes no room.
+        // The file is sparse, so it takes no room on the disk.
         std::fs::File::create(&path).unwrap().set_len((mebibytes << 20) + 1).unwrap();
         let error = read(parser, &path).unwrap_err().to_string();
         assert!(error.contains(&format!("{mebibytes} MiB")), "{error}");

@@ -72,7 +72,8 @@ fn a_run_that_is_killed_keeps_the_earlier_file_and_leaves_no_other() {
         assert_eq!(run.try_wait().unwrap(), None);
         std::thread::yield_now();
     }
-    run.kill().and_then(|()| run.wait()).unwrap();
+    run.kill().unwrap();
+    run.wait().unwrap();
     assert_eq!(fs::read(here.join("old.txt")).unwrap(), OLD.as_bytes());
     assert_eq!(fs::read_dir(&here).unwrap().count(), 2);
 }
@@ -142,8 +143,9 @@ fn a_closed_pipe_is_no_panic() {
 fn names_stay_text_in_json_graphs_plots_and_the_terminal() {
     let name = "\"]; <b>\\N\u{1b}[2J\u{9b}\u{202e}\nerror: x";
     let mut arm = Gltf::arm();
-    (arm.json["nodes"][0]["name"], arm.json["animations"][0]["name"]) = (name.into(), name.into());
-    // JSON's way with strings is also TOML's.
+    arm.json["nodes"][0]["name"] = name.into();
+    arm.json["animations"][0]["name"] = name.into();
+    // TOML escapes strings as JSON does.
     let quoted = json!(name);
     let scenario = format!(
         "{PAIR}\nname = {quoted}\nbehaviour = {quoted}\ncharacter = 'arm.glb'\n\

@@ -26,9 +26,12 @@ fn site() -> TempDir {
 /// Ways from `upload` to a file in `private`.
 fn ways_out(site: &Path, name: &str) -> Vec<String> {
     let absolute = site.join("private").display().to_string();
-    let folders = ["../private", "..\\PRIVATE", "%2E%2E%2Fprivate", "art/../../private", &absolute];
-    let links = ["link"].into_iter().filter(|_| cfg!(unix));
-    folders.into_iter().chain(links).map(|folder| format!("{folder}/{name}")).collect()
+    let mut folders =
+        vec!["../private", "..\\PRIVATE", "%2E%2E%2Fprivate", "art/../../private", &absolute];
+    if cfg!(unix) {
+        folders.push("link");
+    }
+    folders.iter().map(|folder| format!("{folder}/{name}")).collect()
 }
 
 fn textured(uri: &str) -> Vec<u8> {

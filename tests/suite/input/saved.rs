@@ -18,7 +18,10 @@ fn without_points(text: &str) -> String {
     for (index, piece) in text.split(".0").enumerate() {
         let is_whole = plain.ends_with(|last: char| last.is_ascii_digit())
             && !piece.starts_with(|next: char| next.is_ascii_digit() || next == '"');
-        plain.extend([if index == 0 || is_whole { "" } else { ".0" }, piece]);
+        if index > 0 && !is_whole {
+            plain.push_str(".0");
+        }
+        plain.push_str(piece);
     }
     plain
 }

@@ -11,6 +11,12 @@ use teem_world::seal;
 
 use super::files::{Outcome, assert_finite};
 
+/// A packet ends in a checksum of this many bytes.
+const PACKET_CHECKSUM: usize = 4;
+/// A snapshot starts with its magic word, version and length, and ends in a checksum. These are their sizes in bytes.
+const SNAPSHOT_HEADER: usize = 20;
+const SNAPSHOT_CHECKSUM: usize = 8;
+
 pub struct Sealed {
     pub parser: &'static str,
     pub sample: fn() -> Vec<u8>,
@@ -35,7 +41,7 @@ thread_local! {
     static RESTORED: RefCell<Simulation> = RefCell::new(under_way());
 }
 
-/// A server's has four characters, with something of everything that is sent.
+/// A server's world has four characters, with something of everything that is sent.
 fn world(is_server: bool) -> World {
     let mut world = World::default();
     let kind = PERSON.with(|person| world.add_kind(person, &Machine::travel())).unwrap();
@@ -61,7 +67,9 @@ fn serve(server: &mut World, replicator: &mut Replicator, send: impl FnMut(&[u8]
     replicator.write(server, [0.0; 3], send).unwrap();
     // A client that acknowledges nothing has its messages refused in the end.
     _ = replicator.send(last, "hello", 7);
-    server.despawn(&[last][..usize::from(server.tick() == 2)]).unwrap();
+    if server.tick() == 2 {
+        server.despawn(&[last]).unwrap();
+    }
     server.step(0.1).unwrap();
 }
 
@@ -73,8 +81,9 @@ fn conversation() -> [Vec<u8>; 2] {
     let mut replicator = Replicator::new(&Default::default()).unwrap();
     let mut replica = Replica::default();
     let mut note = |side: usize, packet: &[u8]| {
-        said[side].push(u8::try_from(packet.len() - 4).unwrap());
-        said[side].extend(&packet[..packet.len() - 4]);
+        let body = &packet[..packet.len() - PACKET_CHECKSUM];
+        said[side].push(u8::try_from(body.len()).unwrap());
+        said[side].extend(body);
     };
     for _ in 0..5 {
         serve(&mut server, &mut replicator, |packet| {
@@ -91,8 +100,8 @@ fn conversation() -> [Vec<u8>; 2] {
 fn packets(mut bytes: &[u8]) -> impl Iterator<Item = Vec<u8>> {
     std::iter::from_fn(move || {
         let (&length, rest) = bytes.split_first()?;
-        let body;
-        (body, bytes) = rest.split_at(rest.len().min(length.into()));
+        let (body, later) = rest.split_at(rest.len().min(length.into()));
+        bytes = later;
         Some([body, &(xxhash_rust::xxh3::xxh3_64(body) as u32).to_be_bytes()].concat())
     })
 }
@@ -143,11 +152,11 @@ fn one_thread() -> Overrides {
 
 /// The CBOR of a snapshot.
 fn body(snapshot: &[u8]) -> Vec<u8> {
-    snapshot[20..snapshot.len() - 8].to_vec()
+    snapshot[SNAPSHOT_HEADER..snapshot.len() - SNAPSHOT_CHECKSUM].to_vec()
 }
 
 fn sealed(magic: &[u8; 8], body: &[u8]) -> Vec<u8> {
-    let length = body.len() as u64 + 28;
+    let length = (SNAPSHOT_HEADER + body.len() + SNAPSHOT_CHECKSUM) as u64;
     let bytes = [magic, &1_u32.to_le_bytes()[..], &length.to_le_bytes(), body].concat();
     [&bytes[..], &xxhash_rust::xxh3::xxh3_64(&bytes).to_le_bytes()].concat()
 }

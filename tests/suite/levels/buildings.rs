@@ -3,7 +3,7 @@
 use teem::levels::{Building, Flight, Outline};
 use teem::{Level, Overrides, Scenario, Simulation};
 
-use super::evacuate;
+use super::{Evacuation, evacuate};
 
 const HOUSE: &str = "movement = 'pedestrian'
 [[level.floor]]
@@ -37,7 +37,8 @@ fn people_come_down_the_ramp_and_the_stairs_of_a_building_in_a_scenario() {
     assert_eq!((inventory.stairs.len(), inventory.islands.len()), (1, 1));
     assert!((level.clearance([1.5, 0.0, 6.0], 2.0).unwrap() - 0.5).abs() < 0.002);
     assert_eq!(level.ground([2.025, 6.0], Some(0.0)).unwrap()[1], 3.0);
-    let (seconds, jump) = evacuate(&mut simulation, 120.0);
+    let Evacuation { seconds, jump } = evacuate(&mut simulation, 120.0);
+    // The stairs rise 3 m in 17 steps.
     assert!(seconds > 25.0 && (jump - 3.0 / 17.0).abs() < 1e-3, "{seconds} {jump}");
 }
 
@@ -58,7 +59,10 @@ fn flights_that_turn_on_a_landing_are_joined_and_a_steep_ramp_is_no_stair() {
     let room = |[left, near]: [f32; 2], [right, far]: [f32; 2]| {
         Outline::new([[left, near], [right, near], [right, far], [left, far]])
     };
-    for flight in [Flight::stairs as fn([f32; 3], [f32; 3], f32) -> Flight, Flight::ramp] {
+    for has_treads in [true, false] {
+        let flight = |from: [f32; 3], to: [f32; 3], width: f32| {
+            if has_treads { Flight::stairs(from, to, width) } else { Flight::ramp(from, to, width) }
+        };
         let building = Building::new()
             .floor(0.0, room([0.0; 2], [12.0, 6.0]))
             .floor(1.5, room([9.0, 0.0], [10.5, 2.4]))
@@ -68,7 +72,6 @@ fn flights_that_turn_on_a_landing_are_joined_and_a_steep_ramp_is_no_stair() {
         let level = Level::from_building(&building).unwrap();
         let path = level.path([1.0, 0.0, 1.0], [1.0, 3.0, 1.0], &Default::default()).unwrap();
         assert!((16.7..17.7).contains(&path.length), "{}", path.length);
-        let has_treads = flight([0.0; 3], [1.0; 3], 1.0) == Flight::stairs([0.0; 3], [1.0; 3], 1.0);
         assert_eq!(
             (level.inventory().floors.len(), level.inventory().stairs.len()),
             (2, 2 * usize::from(has_treads))

@@ -7,11 +7,10 @@ use teem::{Level, LevelSettings, LoadError, PathSettings};
 use teem_navigation::testing::Soup;
 
 use crate::gltf_builder::Gltf;
-use crate::{assert_close, data, run_to_arrival, start};
+use crate::{assert_close, data, folder_of, run_to_arrival, start};
 
 fn load_text(name: &str, text: &str) -> Result<Level, LoadError> {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join(name), text).unwrap();
+    let folder = folder_of(&[(name, text)]);
     teem::load_level(folder.path().join(name), &LevelSettings::default())
 }
 
@@ -37,9 +36,8 @@ fn crowd_in(file: &Path, from: [f32; 3], to: [f32; 3], count: usize) -> teem::Si
 
 #[test]
 fn a_crowd_climbs_a_ramp_to_the_floor_above_its_start() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = folder_of(&[("park.OBJ", CAR_PARK)]);
     let file = folder.path().join("park.OBJ");
-    std::fs::write(&file, CAR_PARK).unwrap();
     let mut simulation = crowd_in(&file, [4.0, 0.0, 8.0], [4.0, 3.0, 10.0], 40);
     let level = simulation.world().level().unwrap().clone();
     assert_eq!(
@@ -50,11 +48,8 @@ fn a_crowd_climbs_a_ramp_to_the_floor_above_its_start() {
 
     let mut climbed = [false; 40];
     run_to_arrival(&mut simulation, 90.0, |simulation| {
-        for (climbed, [x, y, z]) in climbed
-            .iter_mut()
-            .zip(simulation.positions())
-            .filter_map(|(climbed, position)| Some((climbed, position?)))
-        {
+        for (climbed, position) in climbed.iter_mut().zip(simulation.positions()) {
+            let Some([x, y, z]) = position else { continue };
             let on_ramp = z < 3.001 && (y - 0.3 * (x - 6.0)).abs() < 1e-3;
             assert!(
                 on_ramp || y.abs() < 1e-3 || (y - 3.0).abs() < 1e-3,
@@ -77,11 +72,10 @@ fn those_on_other_floors_are_not_avoided() {
 
 #[test]
 fn a_gltf_mesh_is_a_level_too() {
-    let folder = tempfile::tempdir().unwrap();
     let mut file =
         Gltf::new(serde_json::json!([{ "translation": [0, 2, 0], "scale": [10, 1, 10] }]));
     file.mesh(0, &[[0.0; 3], [0.0, 0.0, 1.0], [1.0, 0.0, 0.0]]);
-    std::fs::write(folder.path().join("yard.glb"), file.glb()).unwrap();
+    let folder = folder_of(&[("yard.glb", file.glb())]);
     let level =
         teem::load_level(folder.path().join("yard.glb"), &LevelSettings::default()).unwrap();
     assert_close(level.ground([3.0, 3.0], None).unwrap(), [3.0, 2.0, 3.0], 1e-5);
@@ -134,11 +128,12 @@ fn every_moving_ai_path_is_clear_and_within_two_percent_of_the_optimum() {
                 row.split('\t').skip(4).map(|number| number.parse().unwrap()).collect();
             let [from, to] =
                 [0, 2].map(|first| [numbers[first] + 0.5, 0.0, numbers[first + 1] + 0.5]);
+            let optimum = numbers[4];
             let path = level.path(from, to, &settings).unwrap();
             assert!(
                 path.points[0] == from
                     && path.points.last() == Some(&to)
-                    && path.length <= 1.02 * numbers[4],
+                    && path.length <= 1.02 * optimum,
                 "{row}"
             );
             for [start, end] in path
@@ -154,7 +149,8 @@ fn every_moving_ai_path_is_clear_and_within_two_percent_of_the_optimum() {
                     "{row}"
                 );
             }
-            (rows, worst) = (rows + 1, worst.max(path.length / numbers[4]));
+            rows += 1;
+            worst = worst.max(path.length / optimum);
         }
     }
     eprintln!("the longest path is {worst} of the optimum");
@@ -226,7 +222,7 @@ fn instanced(mirror: f32) -> Gltf {
 #[test]
 fn instanced_and_mirrored_nodes_are_walls_and_the_files_warnings_reach_the_user() {
     for mirror in [1.0, -1.0] {
-        let folder = crate::folder_of(&[("wall.glb", instanced(mirror).glb())]);
+        let folder = folder_of(&[("wall.glb", instanced(mirror).glb())]);
         let simulation = start(&format!(
             "[level]\nfile = {:?}\n[[group]]\npositions = [[1, 1]]",
             folder.path().join("wall.glb")
@@ -242,8 +238,7 @@ fn instanced_and_mirrored_nodes_are_walls_and_the_files_warnings_reach_the_user(
 
 #[test]
 fn a_scenario_takes_a_navigation_mesh_and_still_takes_a_cell_size() {
-    let folder =
-        crate::folder_of(&[("floor.obj", Soup::default().floor([0.4; 2], [5.6; 2], 0.0).obj())]);
+    let folder = folder_of(&[("floor.obj", Soup::default().floor([0.4; 2], [5.6; 2], 0.0).obj())]);
     let edge = |keys: &str| {
         let simulation = start(&format!(
             "[level]\nfile = {:?}\n{keys}\n[[group]]\npositions = [[1, 1]]",

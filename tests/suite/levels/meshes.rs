@@ -68,7 +68,7 @@ fn large_ground_neither_lowers_a_fence_nor_narrows_a_door() {
         "movement = 'pedestrian'\n[level]\noutline = {{ min = [-10, -11], max = [20, 19] }}\nobstacles = [{obstacles}]\n{people}"
     );
     let [on_mesh, on_outline] = [start_on(&soup, people), crate::start(&outline)]
-        .map(|mut run| evacuate(&mut run, 150.0).0);
+        .map(|mut run| evacuate(&mut run, 150.0).seconds);
     assert!((on_mesh / on_outline - 1.0).abs() < 0.1, "{on_mesh} and {on_outline}");
 }
 
@@ -118,7 +118,7 @@ fn hall_with_bench([from, to]: [f32; 2]) -> Soup {
     soup
 }
 
-/// How many of a crowd are ever on it, until all have arrived.
+/// How many of a crowd are ever on the bench, until all have arrived.
 fn climbers(bench: [f32; 2], movement: &str) -> usize {
     let keys = "[[group]]\ncount = 60\narea = { min = [0, 2], max = [7, 10] }\nexits = [{ min = [19, 0], max = [20, 12] }]";
     let folder = crate::folder_of(&[("hall.obj", hall_with_bench(bench).obj())]);

@@ -23,16 +23,24 @@ fn start_on(soup: &Soup, rest: &str) -> Simulation {
     ))
 }
 
-/// The seconds until everyone has left, and the most that anyone's height changed in a tick.
-fn evacuate(simulation: &mut Simulation, seconds: f64) -> (f64, f32) {
+struct Evacuation {
+    /// The time by which everyone had left.
+    seconds: f64,
+    /// The most that anyone's height changed in a tick, in metres.
+    jump: f32,
+}
+
+/// Runs until everyone has left, which must be within `seconds`.
+fn evacuate(simulation: &mut Simulation, seconds: f64) -> Evacuation {
     let mut before = Vec::from_iter(simulation.positions());
     let mut jump = 0.0_f32;
     crate::run_to_arrival(simulation, seconds, |simulation| {
         for (before, now) in before.iter_mut().zip(simulation.positions()) {
-            jump =
-                before.zip(now).map_or(jump, |(before, now)| jump.max((before[1] - now[1]).abs()));
+            if let (Some(from), Some(to)) = (*before, now) {
+                jump = jump.max((from[1] - to[1]).abs());
+            }
             *before = now;
         }
     });
-    (simulation.world().time(), jump)
+    Evacuation { seconds: simulation.world().time(), jump }
 }

@@ -92,6 +92,8 @@ fn a_ray_meets_the_nearest_character_unless_a_wall_is_nearer() {
 
 #[test]
 fn in_a_crowd_a_ray_meets_the_one_whom_trying_everyone_finds() {
+    /// The default radius of a body, in metres.
+    const RADIUS: f32 = 0.25;
     let mut world = World::default();
     let kind = world.add_kind(&Character::person(), &Machine::travel()).unwrap();
     let mut random = Random::new(3, 0);
@@ -106,8 +108,10 @@ fn in_a_crowd_a_ray_meets_the_one_whom_trying_everyone_finds() {
         let entry = |place: &glam::Vec3| {
             let offset = place.with_y(1.0) - from;
             let along = offset.dot(direction);
-            Some(along - (0.0625 - offset.reject_from(direction).length_squared()).sqrt())
-                .filter(|entry| (0.0..length).contains(entry))
+            // It is not a number where the ray misses.
+            let distance =
+                along - (RADIUS * RADIUS - offset.reject_from(direction).length_squared()).sqrt();
+            (0.0..length).contains(&distance).then_some(distance)
         };
         let entries =
             places.iter().zip(&people).filter_map(|(place, &person)| Some((entry(place)?, person)));

@@ -70,7 +70,9 @@ fn a_goal_and_an_exit_are_reached_at_their_edges_and_not_at_their_bounds() {
             let mut last = [f32::MIN; 12];
             run_to_arrival(&mut simulation, 60.0, |simulation| {
                 for (depth, position) in last.iter_mut().zip(simulation.positions()) {
-                    *depth = position.map_or(*depth, |[x, _, z]| region.depth([x, z]));
+                    if let Some([x, _, z]) = position {
+                        *depth = region.depth([x, z]);
+                    }
                 }
             });
             assert!(last.iter().all(|depth| depth.abs() < 0.15), "{aim}: {last:?}");

@@ -57,18 +57,18 @@ fn fault_in_tower(seed: u64) -> Option<String> {
         if world.time() > 150.0 {
             return Some(format!(
                 "seed {seed}: stuck at {:?} in {tower:?}",
-                Vec::from_iter(world.statuses().map(|own| own.position))
+                Vec::from_iter(world.statuses().map(|status| status.position))
             ));
         }
         world.step(1.0 / 30.0).unwrap();
+        let level = world.level().unwrap();
         for (before, status) in
             positions.iter_mut().zip(people.iter().map(|&person| world.status(person)))
         {
             let Ok(now @ [x, y, z]) = status.map(|status| status.position) else { continue };
-            let is_on_level = world.level()?.clearance(now, 0.1).is_ok();
-            let grounds = [-0.002, 0.002].map(|miss| {
-                [[x + miss, z], [x, z + miss]].map(|at| world.level()?.ground(at, Some(y)))
-            });
+            let is_on_level = level.clearance(now, 0.1).is_ok();
+            let grounds = [-0.002, 0.002]
+                .map(|miss| [[x + miss, z], [x, z + miss]].map(|at| level.ground(at, Some(y))));
             let is_on_ground =
                 grounds.as_flattened().iter().flatten().any(|ground| (ground[1] - y).abs() < 0.005);
             if !is_on_level || !is_on_ground || (y - before[1]).abs() > tower.riser + 0.003 {
@@ -78,10 +78,10 @@ fn fault_in_tower(seed: u64) -> Option<String> {
         }
     }
     let end = exit.height().unwrap_or(0.0);
-    positions
-        .iter()
-        .any(|position| (position[1] - end).abs() > 0.01)
-        .then(|| format!("seed {seed}: left at {positions:?}"))
+    if positions.iter().any(|position| (position[1] - end).abs() > 0.01) {
+        return Some(format!("seed {seed}: left at {positions:?}"));
+    }
+    None
 }
 
 /// `TEEM_SEEDS` sets how many.
@@ -116,7 +116,7 @@ fn steps_and_a_steep_ramp_are_walked_alike_and_feet_are_on_the_treads() {
         let [on_steps, on_ramp] = [&steps, &ramp].map(|soup| {
             let mut simulation = start_on(soup, &people);
             simulation.world_mut().set_movement(full_speed).unwrap();
-            evacuate(&mut simulation, 120.0).0
+            evacuate(&mut simulation, 120.0).seconds
         });
         assert!((on_steps / on_ramp - 1.0).abs() < tolerance, "{on_steps} and {on_ramp}");
     }
@@ -140,7 +140,9 @@ fn an_exit_with_no_height_is_on_the_ground_floor_even_under_a_wall() {
     let mut heights = [f32::MAX; 30];
     crate::run_to_arrival(&mut simulation, 120.0, |simulation| {
         for (height, position) in heights.iter_mut().zip(simulation.positions()) {
-            *height = position.map_or(*height, |position| position[1]);
+            if let Some([_, y, _]) = position {
+                *height = y;
+            }
         }
     });
     assert_eq!(heights, [0.0; 30]);
@@ -169,7 +171,9 @@ fn a_start_a_zone_a_line_and_a_barrier_with_no_height_are_on_the_lowest_floor() 
         (1, 1.0 / 80.0)
     );
     assert_eq!(
-        Vec::from_iter(walkers.iter().map(|&own| world.status(own).unwrap().position[0] > 5.0)),
+        Vec::from_iter(
+            walkers.iter().map(|&walker| world.status(walker).unwrap().position[0] > 5.0)
+        ),
         [false, true, true]
     );
 }
@@ -244,11 +248,7 @@ fn each_floor_of_a_plot_has_its_own_density() {
 fn inspect_lists_floors_stairs_and_islands() {
     let folder =
         crate::folder_of(&[("tower.obj", tower().floor([30.0, 0.0], [33.0, 3.0], 0.0).obj())]);
-    let output = std::process::Command::new(env!("CARGO_BIN_EXE_teem"))
-        .args(["inspect", "--json", "tower.obj"])
-        .current_dir(&folder)
-        .output();
-    let report: serde_json::Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
+    let report = crate::command::json(folder.path(), "inspect tower.obj");
     assert_eq!(
         ["floors", "stairs", "islands"].map(|list| report[list].as_array().unwrap().len()),
         [3, 4, 2]
@@ -272,7 +272,7 @@ fn a_snapshot_of_format_1_on_a_mesh_opens_with_everyone_in_their_place() {
     for (position, &saved) in simulation.positions().zip(saved.as_chunks::<3>().0) {
         crate::assert_close(position.unwrap(), saved, 0.003);
     }
-    assert!(evacuate(&mut simulation, 60.0).1 < 0.05);
+    assert!(evacuate(&mut simulation, 60.0).jump < 0.05);
 }
 
 #[test]
@@ -300,6 +300,6 @@ fn on_a_spiral_of_several_turns_the_walls_above_and_below_hold_nobody_up() {
             );
         }
         let people = "[[group]]\ncount = 6\narea = { min = [-4, 6.66, 3], max = [-1, 6.66, 6] }\nexits = [{ min = [4, -6], max = [6, -4] }]";
-        assert!(evacuate(&mut start_on(&soup, people), 50.0).1 < 0.181);
+        assert!(evacuate(&mut start_on(&soup, people), 50.0).jump < 0.181);
     }
 }

@@ -9,7 +9,7 @@ use teem::{
 };
 use teem_table::random::Random;
 
-use super::pair::{DT, Pair};
+use super::pair::{DOWN, DT, Pair, arguments};
 use crate::assert_close;
 
 fn shooters(world: &World) -> impl Iterator<Item = Handle> {
@@ -39,9 +39,9 @@ fn ten_thousand_armed_walkers_take_few_bytes_are_tracked_closely_and_fire_no_sho
             .goal(Goal::Wander(Area::new([-120.0; 2], [120.0; 2])))
     });
     let handles = pair.server.spawn(pair.kind, spawns).unwrap();
-    handles
-        .iter()
-        .for_each(|&handle| pair.server.equip(handle).unwrap().mount(0, pair.rifle).unwrap());
+    for &handle in &handles {
+        pair.server.equip(handle).unwrap().mount(0, pair.rifle).unwrap();
+    }
     let mut track = vec![Vec::new()];
     let mut errors = Vec::new();
     let mut fired = HashMap::new();
@@ -49,26 +49,23 @@ fn ten_thousand_armed_walkers_take_few_bytes_are_tracked_closely_and_fire_no_sho
     let mut remotes = HashMap::new();
     for tick in 1..=300 {
         pair.step();
-        remotes.extend(pair.link.events.drain(..).filter_map(|event| {
+        for event in pair.link.events.drain(..) {
             if let NetEvent::Entered { character, remote, .. } = event {
-                Some((character, remote))
-            } else {
-                None
+                remotes.insert(character, remote);
             }
-        }));
+        }
         track.push(pair.server.statuses().map(|status| Vec3::from(status.position)).collect());
         shooters(&pair.server).for_each(|handle| *fired.entry(handle).or_insert(0) += 1);
         for remote in shooters(&pair.link.client).map(|local| remotes[&local]) {
             *shown.entry(remote).or_insert(0) += 1;
             assert!(shown[&remote] <= fired[&remote], "a shot was shown twice");
         }
-        for (index, local) in handles
-            .iter()
-            .map(|&remote| pair.link.replica.local(remote))
-            .enumerate()
-            .filter(|_| tick > 30)
-        {
-            let local = local.expect("everyone has entered within a second");
+        if tick <= 30 {
+            continue;
+        }
+        for (index, &remote) in handles.iter().enumerate() {
+            let local =
+                pair.link.replica.local(remote).expect("everyone has entered within a second");
             let time = (pair.link.replica.shown_time(&pair.link.client, local).unwrap()
                 / f64::from(DT))
             .max(1.0);
@@ -78,7 +75,7 @@ fn ten_thousand_armed_walkers_take_few_bytes_are_tracked_closely_and_fire_no_sho
         }
     }
     errors.sort_by(f32::total_cmp);
-    let bytes = pair.link.wires[0].bytes as f32 / pair.link.updates as f32;
+    let bytes = pair.link.wires[DOWN].bytes as f32 / pair.link.updates as f32;
     let error = errors[errors.len() * 99 / 100];
     let [fired, shown] = [fired, shown].map(|counts| counts.values().sum::<usize>());
     println!(
@@ -96,13 +93,15 @@ fn characters_enter_and_leave_once_however_bad_the_link_is() {
     let mut present = Vec::new();
     for eye in [0.0, 5.0, 400.0, 0.0, 800.0] {
         pair.link.eye = [eye, 0.0, 0.0];
-        pair.server.despawn(&handles[..usize::from(eye == 5.0)]).unwrap();
+        if eye == 5.0 {
+            pair.server.despawn(&handles[..1]).unwrap();
+        }
         for event in pair.run(150) {
             match event {
                 NetEvent::Entered { character, .. } => present.push(character),
                 NetEvent::Left { character, .. } => {
-                    _ = present
-                        .swap_remove(present.iter().position(|&known| known == character).unwrap())
+                    let index = present.iter().position(|&known| known == character).unwrap();
+                    present.swap_remove(index);
                 }
                 other => panic!("{other:?}"),
             }
@@ -126,21 +125,22 @@ fn messages_come_once_and_in_order_even_to_one_that_is_gone_at_once() {
     assert_eq!(pair.link.replicator.send(far, "lost", 0), Ok(false));
     for number in 0..200 {
         assert_eq!(pair.link.replicator.send(near, "count", number), Ok(true));
-        (0..usize::from(number < 50)).for_each(|_| pair.step());
+        if number < 50 {
+            pair.step();
+        }
     }
     pair.server.despawn(&[near]).unwrap();
     let events = pair.run(300);
-    let numbers = events.iter().filter_map(|event| {
-        if let NetEvent::Message { argument, .. } = event { Some(argument.clone()) } else { None }
-    });
-    assert_eq!(numbers.collect::<Vec<_>>(), (0..200).map(Value::from).collect::<Vec<_>>());
+    assert_eq!(arguments(&events), (0..200).map(Value::from).collect::<Vec<_>>());
     assert!(matches!(events[200..], [NetEvent::Left { .. }]));
 }
 
 #[test]
 fn a_field_s_change_gives_the_old_value_of_the_smallest_part_and_first_values_give_none() {
     let mut pair = Pair::new(0.3, &Machine::travel());
-    let (remote, [health, bag]) = (pair.spawn(Spawn::at([0.0; 3])), pair.fields);
+    let remote = pair.spawn(Spawn::at([0.0; 3]));
+    let health = pair.health;
+    let bag = pair.bag;
     let list = |values: &[i32]| Value::List(values.iter().map(|&value| value.into()).collect());
     pair.server.set_field(remote, health, 80).unwrap();
     pair.server.set_field(remote, bag, vec!["rope".into(), list(&[1, 2, 3])]).unwrap();
@@ -201,9 +201,12 @@ fn a_short_teleport_snaps_and_a_passenger_keeps_its_seat() {
 fn a_client_that_stood_still_for_a_while_catches_up() {
     let mut pair = Pair::new(0.05, &Machine::travel());
     let remote = pair.spawn(Spawn::at([0.0; 3]).goal(Goal::Direction([1.0, 0.0])));
-    for end in [0, 1] {
+    for is_client_stalled in [true, false] {
         pair.run(60);
-        (0..90).for_each(|_| [&mut pair.server, &mut pair.link.client][end].step(DT).unwrap());
+        let running = if is_client_stalled { &mut pair.server } else { &mut pair.link.client };
+        for _ in 0..90 {
+            running.step(DT).unwrap();
+        }
         pair.run(90);
         let twin = pair.link.client.status(pair.link.replica.local(remote).unwrap()).unwrap();
         let own = pair.server.status(remote).unwrap();
@@ -250,7 +253,7 @@ fn packets_and_samples_can_come_from_another_thread() {
 
 #[test]
 fn a_burst_is_shown_once_at_any_phase_of_the_updates() {
-    use teem::{Announcement, ItemInput, ItemState};
+    use teem::{ItemInput, ItemState};
     for (seconds, phase) in
         [0.15, 0.25].into_iter().flat_map(|seconds| (0..3).map(move |phase| (seconds, phase)))
     {
@@ -269,23 +272,21 @@ fn a_burst_is_shown_once_at_any_phase_of_the_updates() {
         ];
         let mut pair = Pair::new(0.0, &Machine::travel());
         let burst = Item::new(burst).unwrap();
-        let ([burst, _], hero) = (
-            [&mut pair.server, &mut pair.link.client].map(|world| world.add_item(&burst)),
-            pair.spawn(Spawn::at([0.0; 3])),
-        );
+        pair.link.client.add_item(&burst);
+        let burst = pair.server.add_item(&burst);
+        let hero = pair.spawn(Spawn::at([0.0; 3]));
         pair.run(30 + phase);
         // The first shot comes before the client has heard of the item.
         pair.server.equip(hero).unwrap().mount(0, burst).unwrap();
-        let mut counts = [0; 2];
+        let mut fired = 0;
+        let mut shown = 0;
         for tick in 0..700 {
             pair.server.equip(hero).unwrap().press(tick % 70 == 0, false).unwrap();
             pair.step();
-            counts = [
-                counts[0] + shooters(&pair.server).count(),
-                counts[1] + shooters(&pair.link.client).count(),
-            ];
+            fired += shooters(&pair.server).count();
+            shown += shooters(&pair.link.client).count();
         }
-        assert_eq!(counts, [30, 30], "{seconds} s, phase {phase}");
+        assert_eq!([fired, shown], [30, 30], "{seconds} s, phase {phase}");
     }
 }
 

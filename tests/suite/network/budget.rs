@@ -3,7 +3,7 @@
 use teem::network::LeftReason;
 use teem::{Goal, Handle, Spawn};
 
-use super::pair::{Pair, reasons};
+use super::pair::{DOWN, Pair, reasons};
 
 /// A square of people, 1 m apart round the eye.
 fn square(pair: &mut Pair, side: usize, goal: Goal) -> Vec<Handle> {
@@ -14,9 +14,9 @@ fn square(pair: &mut Pair, side: usize, goal: Goal) -> Vec<Handle> {
 
 /// Bits that are sent down in one second.
 fn second(pair: &mut Pair) -> f32 {
-    let before = pair.link.wires[0].bytes;
+    let before = pair.link.wires[DOWN].bytes;
     pair.run(30);
-    8.0 * (pair.link.wires[0].bytes - before) as f32
+    8.0 * (pair.link.wires[DOWN].bytes - before) as f32
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn a_tight_budget_is_kept_and_goes_to_the_nearest_but_starves_nobody() {
 }
 
 #[test]
-fn of_two_as_near_the_faster_is_sent_more_often() {
+fn at_the_same_distance_the_faster_are_sent_more_often() {
     let mut pair = Pair::with(0.0, |settings| settings.bits_per_second = 20_000.0);
     let ring = (0..200).map(|index| {
         let (sine, cosine) = (index as f32 * 0.0314).sin_cos();

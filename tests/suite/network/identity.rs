@@ -6,7 +6,7 @@ use teem::{
     Value, World,
 };
 
-use super::pair::{Pair, arguments, furnished, reasons};
+use super::pair::{DOWN, Pair, UP, arguments, furnished, reasons};
 
 /// Two seconds.
 const SOON: usize = 60;
@@ -41,7 +41,7 @@ fn late_packets_of_an_earlier_connection_freeze_nothing() {
 fn a_client_that_restarts_is_sent_everything_again_just_once() {
     let mut pair = Pair::new(0.1, &Machine::travel());
     let crowd = [pair.walker(0.0), pair.spawn(Spawn::at([5.0; 3]))];
-    pair.server.set_field(crowd[1], pair.fields[0], 40).unwrap();
+    pair.server.set_field(crowd[1], pair.health, 40).unwrap();
     pair.run(SOON);
     pair.link.restart_replica();
     pair.link.replicator.send(crowd[1], "meanwhile", 1).unwrap();
@@ -49,15 +49,17 @@ fn a_client_that_restarts_is_sent_everything_again_just_once() {
     pair.link.assert_has(&crowd);
     assert_eq!((reasons(&events), arguments(&events)), (vec![], vec![1.into()]));
     let twin = pair.link.replica.local(crowd[1]).unwrap();
-    assert_eq!(pair.link.client.field(twin, pair.fields[0]), Ok(&Value::from(40)));
+    assert_eq!(pair.link.client.field(twin, pair.health), Ok(&Value::from(40)));
 }
 
 #[test]
 fn a_server_that_restarts_leaves_no_old_twins() {
     let mut pair = Pair::new(0.1, &Machine::travel());
-    (0..3).for_each(|z| _ = pair.walker(z as f32));
+    for z in [0.0, 1.0, 2.0] {
+        pair.walker(z);
+    }
     pair.run(600);
-    pair.server = furnished(&Machine::travel()).0;
+    pair.server = furnished(&Machine::travel()).world;
     pair.link.restart_replicator();
     let walker = pair.walker(9.0);
     assert_eq!(reasons(&pair.run(SOON)), [LeftReason::Restarted; 3]);
@@ -73,12 +75,13 @@ fn a_restore_of_any_part_alone_is_found_and_made_good() {
         pair.run(SOON);
         let worlds = [pair.server.snapshot(), pair.link.client.snapshot()];
         let ends = [pair.link.replicator.snapshot(), pair.link.replica.snapshot()];
-        pair.server.set_field(crowd[1], pair.fields[0], 40).unwrap();
+        pair.server.set_field(crowd[1], pair.health, 40).unwrap();
         pair.run(300);
         let link = &mut pair.link;
-        match part.starts_with("server") {
-            true => pair.server.restore(&worlds[0]).unwrap(),
-            false => link.client.restore(&worlds[1]).unwrap(),
+        if part.starts_with("server") {
+            pair.server.restore(&worlds[0]).unwrap();
+        } else {
+            link.client.restore(&worlds[1]).unwrap();
         }
         match part {
             "server and replicator" => link.replicator.restore(&ends[0]).unwrap(),
@@ -90,7 +93,7 @@ fn a_restore_of_any_part_alone_is_found_and_made_good() {
         pair.link.assert_has(&crowd);
         assert!(pair.lag(crowd[0]) < 0.8, "{part}");
         let twin = pair.link.replica.local(crowd[1]).unwrap();
-        let health = pair.fields[0];
+        let health = pair.health;
         assert_eq!(pair.link.client.field(twin, health), pair.server.field(crowd[1], health));
     }
 }
@@ -138,7 +141,7 @@ fn kinds_that_differ_or_are_in_another_order_are_refused() {
     };
     let mut packet = Vec::new();
     let mut replicator = Replicator::new(&Default::default()).unwrap();
-    replicator.write(&world_of([&adult, &child]), [0.0; 3], |own| packet = own.into()).unwrap();
+    replicator.write(&world_of([&adult, &child]), [0.0; 3], |bytes| packet = bytes.into()).unwrap();
     let read =
         |characters| Replica::default().read(&mut world_of(characters), &packet, &mut vec![]);
     assert_eq!(read([&adult, &child]), Ok(()));
@@ -156,7 +159,7 @@ fn removing_a_kind_whose_characters_are_on_their_way_stops_nothing() {
     pair.run(SOON);
     pair.server.spawn(kinds[0], [Spawn::at([5.0; 3])]).unwrap();
     pair.run(3);
-    pair.link.wires[0].in_flight.clear();
+    pair.link.wires[DOWN].in_flight.clear();
     pair.server.remove_kind(kinds[0]).unwrap();
     pair.link.client.remove_kind(kinds[1]).unwrap();
     pair.run(SOON);
@@ -169,7 +172,7 @@ fn a_replica_that_was_cleared_hears_no_message_twice() {
     let mut pair = Pair::new(0.0, &Machine::travel());
     let walker = pair.walker(0.0);
     pair.link.replicator.send(walker, "once", 1).unwrap();
-    pair.link.wires[1].loss = 1.0;
+    pair.link.wires[UP].loss = 1.0;
     assert_eq!(arguments(&pair.run(SOON)), [1.into()]);
     pair.link.replica.clear(&mut pair.link.client, &mut Vec::new());
     pair.link.set_loss(0.0);

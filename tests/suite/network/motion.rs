@@ -2,12 +2,20 @@
 
 use teem::{Command, Event, Goal, Handle, Machine, Sample, Spawn, Trap};
 
-use super::pair::{DT, Pair};
+use super::pair::{DOWN, DT, Pair};
 
+/// The default speed, in metres a second.
 const WALK: f32 = 1.34;
 
-/// A twin's greatest speed, and the longest that it has stood, over so many seconds.
-fn watch(pair: &mut Pair, walker: Handle, seconds: f32) -> [f32; 2] {
+struct Watched {
+    /// The twin's greatest speed, in metres a second.
+    fastest: f32,
+    /// The longest that it stood still, in seconds.
+    longest: f32,
+}
+
+/// Runs for so many seconds, with the eye on a character's twin.
+fn watch(pair: &mut Pair, walker: Handle, seconds: f32) -> Watched {
     let mut fastest = 0.0_f32;
     let mut longest = 0.0_f32;
     let mut standing = 0.0;
@@ -20,7 +28,7 @@ fn watch(pair: &mut Pair, walker: Handle, seconds: f32) -> [f32; 2] {
         fastest = fastest.max(speed);
         longest = longest.max(standing);
     }
-    [fastest, longest]
+    Watched { fastest, longest }
 }
 
 fn under_way(loss: f32) -> (Pair, Handle) {
@@ -35,12 +43,12 @@ fn a_change_of_delay_makes_a_walker_neither_wait_long_nor_jump() {
     for rise in [0.4, 1.0] {
         let (mut pair, walker) = under_way(0.0);
         for change in [rise, -rise] {
-            pair.link.wires[0].delay += change;
-            let [fastest, longest] = watch(&mut pair, walker, 20.0);
+            pair.link.wires[DOWN].delay += change;
+            let Watched { fastest, longest } = watch(&mut pair, walker, 20.0);
             println!("{change} s more: {fastest} m/s, stands for {longest} s");
             // Nothing is extrapolated, so it waits for as much of the rise as its latency does not cover.
             assert!(fastest < 1.6 * WALK && longest <= change.max(0.0));
-            assert!(pair.lag(walker) < WALK * (pair.link.wires[0].delay + 0.4));
+            assert!(pair.lag(walker) < WALK * (pair.link.wires[DOWN].delay + 0.4));
         }
     }
 }
@@ -50,7 +58,7 @@ fn a_clock_that_is_off_makes_nobody_jump_or_fall_behind() {
     for pace in [0.95, 0.99, 1.01, 1.05] {
         let (mut pair, walker) = under_way(0.0);
         pair.link.pace = pace;
-        let [fastest, longest] = watch(&mut pair, walker, 180.0);
+        let Watched { fastest, longest } = watch(&mut pair, walker, 180.0);
         assert!(fastest < 1.4 * WALK && longest < 0.15, "{pace}: {fastest} {longest}");
         assert!(pair.lag(walker) < 0.8);
     }
@@ -59,7 +67,7 @@ fn a_clock_that_is_off_makes_nobody_jump_or_fall_behind() {
 #[test]
 fn heavy_loss_is_made_up_at_less_than_twice_the_pace() {
     let (mut pair, walker) = under_way(0.6);
-    assert!(watch(&mut pair, walker, 120.0)[0] < 2.0 * WALK);
+    assert!(watch(&mut pair, walker, 120.0).fastest < 2.0 * WALK);
 }
 
 #[test]
@@ -70,7 +78,7 @@ fn one_who_has_rested_for_long_sets_off_at_its_own_pace_and_stops_in_its_place()
         pair.run(1800);
         assert!(pair.lag(walker) < 0.03);
         pair.server.apply(walker, Command::SetGoal(Goal::Direction([1.0, 0.0]))).unwrap();
-        assert!(watch(&mut pair, walker, 3.0)[0] < 1.5 * WALK);
+        assert!(watch(&mut pair, walker, 3.0).fastest < 1.5 * WALK);
         assert!(pair.lag(walker) < 1.0);
         pair.server.apply(walker, Command::SetGoal(Goal::Stand)).unwrap();
     }
@@ -137,7 +145,7 @@ fn a_passenger_whose_vehicle_goes_stays_where_it_was() {
         pair.server.apply(passenger, Command::Sample(seat)).unwrap();
         pair.run(90 + phase);
         pair.server.despawn(&[cart]).unwrap();
-        assert!(watch(&mut pair, passenger, 4.0)[0] < 3.0 * WALK, "{phase} {loss}");
+        assert!(watch(&mut pair, passenger, 4.0).fastest < 3.0 * WALK, "{phase} {loss}");
         assert!(pair.lag(passenger) < 0.03);
         pair.link.assert_has(&[passenger]);
     }

@@ -6,15 +6,18 @@ use teem::{
     World,
 };
 
-use super::pair::{Pair, arguments, reasons};
+use super::pair::{Pair, UP, arguments, reasons};
 use crate::assert_close;
+
+/// Simulated seconds after which a test stops waiting, so that it fails and does not hang.
+const PATIENCE: f64 = 600.0;
 
 #[test]
 fn a_last_change_and_a_last_message_come_before_the_leaving() {
     for ticks_of_outage in [0, 3, 600] {
         let mut pair = Pair::new(0.3, &Machine::travel());
         let victim = pair.walker(0.0);
-        let health = pair.fields[0];
+        let health = pair.health;
         pair.run(60);
         let twin = pair.link.replica.local(victim).unwrap();
         pair.server.set_field(victim, health, 0).unwrap();
@@ -24,6 +27,7 @@ fn a_last_change_and_a_last_message_come_before_the_leaving() {
         pair.run(ticks_of_outage);
         pair.link.set_loss(0.3);
         while pair.link.events.is_empty() {
+            assert!(pair.server.time() < PATIENCE, "nothing came");
             pair.step();
         }
         assert_eq!(pair.link.client.field(twin, health), Ok(&Value::from(0)));
@@ -45,7 +49,7 @@ fn one_that_lives_between_two_writes_still_gets_its_message_once() {
     let spark = pair.spawn(Spawn::at([0.0; 3]));
     assert_eq!(pair.link.replicator.send(spark, "flash", 1), Ok(true));
     pair.server.despawn(&[spark]).unwrap();
-    pair.link.wires[1].loss = 1.0;
+    pair.link.wires[UP].loss = 1.0;
     let mut events = pair.run(60);
     assert!(matches!(
         events[..],
@@ -78,6 +82,7 @@ fn a_twin_is_shown_all_the_way_to_its_exit() {
     pair.run(30);
     let mut last = 0.0;
     while pair.link.replica.local(leaver).is_some() {
+        assert!(pair.server.time() < PATIENCE, "the twin never left");
         last = pair.link.shown(leaver).x;
         pair.step();
     }
@@ -106,7 +111,8 @@ fn only_those_in_the_eye_s_space_and_range_are_sent() {
 #[test]
 fn a_private_field_reaches_only_its_audience() {
     let mut pair = Pair::new(0.0, &Machine::travel());
-    let [health, bag] = pair.fields;
+    let health = pair.health;
+    let bag = pair.bag;
     let crowd = [pair.spawn(Spawn::at([0.0; 3])), pair.spawn(Spawn::at([5.0; 3]))];
     pair.server.set_field_audience(health, Audience::Owner).unwrap();
     pair.server.set_field_audience(bag, Audience::Nobody).unwrap();
@@ -123,7 +129,7 @@ fn a_private_field_reaches_only_its_audience() {
     assert_eq!(seen(&mut pair, health), [7.into(), 100.into()]);
     assert_eq!(seen(&mut pair, bag), [vec![].into(), vec![].into()]);
 
-    // Not even that there has been a change.
+    // The others are not even told that there has been a change.
     let updates = pair.link.updates;
     pair.server.set_field(crowd[1], health, 8).unwrap();
     pair.run(30);
@@ -209,8 +215,11 @@ fn a_client_is_not_told_where_one_has_gone_out_of_its_sight() {
         let hider = pair.walker(0.0);
         pair.run(30);
         pair.server.apply(hider, Command::Teleport([900.0, 0.0, 700.0])).unwrap();
-        pair.server.despawn(&[hider][..usize::from(is_removed)]).unwrap();
+        if is_removed {
+            pair.server.despawn(&[hider]).unwrap();
+        }
         while pair.link.replica.local(hider).is_some() {
+            assert!(pair.server.time() < PATIENCE, "the twin never left");
             assert!(pair.link.shown(hider).length() < 2.0);
             pair.step();
         }

@@ -12,6 +12,9 @@ use teem::{
 use teem_table::random::Random;
 
 pub const DT: f32 = 1.0 / 30.0;
+/// Indices of a connection's wires: the one to the client, and the one to the server.
+pub const DOWN: usize = 0;
+pub const UP: usize = 1;
 
 static RIFLE: LazyLock<Item> = LazyLock::new(|| Item::new(ItemSettings::rifle()).unwrap());
 static PERSON: LazyLock<Character> = LazyLock::new(|| {
@@ -33,6 +36,7 @@ pub struct Wire {
 impl Wire {
     fn send(&mut self, now: f64, packet: &[u8]) {
         self.bytes += packet.len();
+        // The chances that the packet arrives, and that a copy of it does.
         for chance in [1.0 - self.loss, 0.05 * (1.0 - self.loss)] {
             let held = if self.random.unit() < 0.02 { 0.15 } else { 0.0 };
             let delay = self.delay + self.random.between(-0.03, 0.03) + held;
@@ -53,7 +57,7 @@ pub struct Connection {
     pub client: World,
     pub replicator: Replicator,
     pub replica: Replica,
-    /// Down, and up.
+    /// By `DOWN` and `UP`.
     pub wires: [Wire; 2],
     pub settings: ReplicatorSettings,
     pub eye: [f32; 3],
@@ -66,7 +70,15 @@ pub struct Connection {
 }
 
 /// A world with a kind, a rifle, and the fields `health` and `bag`.
-pub fn furnished(machine: &Machine) -> (World, KindId, ItemId, [FieldId; 2]) {
+pub struct Furnished {
+    pub world: World,
+    pub kind: KindId,
+    pub rifle: ItemId,
+    pub health: FieldId,
+    pub bag: FieldId,
+}
+
+pub fn furnished(machine: &Machine) -> Furnished {
     let mut settings = WorldSettings::default();
     settings.threads = 1;
     let mut world = World::new(&settings).unwrap();
@@ -74,12 +86,12 @@ pub fn furnished(machine: &Machine) -> (World, KindId, ItemId, [FieldId; 2]) {
     let rifle = world.add_item(&RIFLE);
     let health = world.add_field("health", 100).unwrap();
     let bag = world.add_field("bag", Vec::new()).unwrap();
-    (world, kind, rifle, [health, bag])
+    Furnished { world, kind, rifle, health, bag }
 }
 
 impl Connection {
     pub fn new(loss: f32, machine: &Machine, seed: u32) -> Self {
-        let mut client = furnished(machine).0;
+        let mut client = furnished(machine).world;
         // The clocks have nothing to do with each other.
         (0..7).for_each(|_| client.step(0.77).unwrap());
         let wire = |way: u32| Wire {
@@ -134,7 +146,9 @@ impl Connection {
                 down.send(now, packet)
             };
             self.updates += self.replicator.write(server, self.eye, send).unwrap();
-            self.replica.reply().into_iter().for_each(|reply| up.send(now, &reply));
+            if let Some(reply) = self.replica.reply() {
+                up.send(now, &reply);
+            }
         }
         self.replica.read_sent(&mut self.client, &mut self.events);
         for packet in down.receive(now) {
@@ -147,7 +161,7 @@ impl Connection {
         self.wires.iter_mut().for_each(|wire| wire.loss = loss);
     }
 
-    /// Where the twin of a server's character is.
+    /// Where the twin of a server's character is. A twin is the client's copy of a character.
     #[track_caller]
     pub fn shown(&self, remote: Handle) -> Vec3 {
         self.client.status(self.replica.local(remote).unwrap()).unwrap().position.into()
@@ -171,13 +185,14 @@ pub struct Pair {
     pub link: Connection,
     pub kind: KindId,
     pub rifle: ItemId,
-    pub fields: [FieldId; 2],
+    pub health: FieldId,
+    pub bag: FieldId,
 }
 
 impl Pair {
     pub fn new(loss: f32, machine: &Machine) -> Self {
-        let (server, kind, rifle, fields) = furnished(machine);
-        Self { server, link: Connection::new(loss, machine, 0), kind, rifle, fields }
+        let Furnished { world, kind, rifle, health, bag } = furnished(machine);
+        Self { server: world, link: Connection::new(loss, machine, 0), kind, rifle, health, bag }
     }
 
     pub fn with(loss: f32, change: impl FnOnce(&mut ReplicatorSettings)) -> Self {

@@ -6,7 +6,7 @@ use glam::Vec3;
 use teem::{Area, Command, FieldId, Goal, Handle, KindId, Machine, NetEvent, Spawn, Value, World};
 use teem_table::random::Random;
 
-use super::pair::{Connection, DT, furnished};
+use super::pair::{Connection, DT, Furnished, furnished};
 
 const HALF_WIDTH: f32 = 40.0;
 /// Metres a second.
@@ -16,6 +16,8 @@ const SLOWEST: f32 = 0.8;
 const OUT_OF_TOUCH: f64 = 1.2;
 /// Ticks within which a teleport is shown, unless an outage has made it part of a longer jump.
 const TELEPORT_TICKS: u32 = 450;
+/// A twin has jumped if it moves at this many times its character's greatest speed.
+const JUMP_RATIO: f32 = 3.0;
 
 /// How a twin has been moving.
 #[derive(Default)]
@@ -32,10 +34,11 @@ struct Client {
     /// The tick until which nothing gets through, and the loss otherwise.
     outage_ends: u32,
     loss: f32,
-    /// Messages are numbered. These must still come, by character, and none up to the last that has.
+    /// The numbers of the messages that must still come, by character.
     owed: BTreeMap<Handle, Vec<i64>>,
+    /// The number of the last message that came, by character.
     heard: BTreeMap<Handle, i64>,
-    /// By twin.
+    /// The server's handle for each twin.
     remotes: BTreeMap<Handle, Handle>,
     tracks: BTreeMap<Handle, Track>,
 }
@@ -43,7 +46,8 @@ struct Client {
 struct Storm {
     server: World,
     kind: KindId,
-    fields: [FieldId; 2],
+    health: FieldId,
+    bag: FieldId,
     clients: Vec<Client>,
     random: Random,
     tick: u32,
@@ -52,14 +56,15 @@ struct Storm {
     teleports: BTreeMap<Handle, Vec<u32>>,
     saved: Vec<u8>,
     messages: i64,
-    /// How many messages have come, and how many steps of twins have been judged.
-    counts: [usize; 2],
+    messages_heard: usize,
+    /// How many steps of twins have had their speed checked.
+    steps_checked: usize,
     fastest: f32,
 }
 
 impl Storm {
     fn new(seed: u32) -> Self {
-        let (server, kind, _, fields) = furnished(&Machine::travel());
+        let Furnished { world: server, kind, health, bag, .. } = furnished(&Machine::travel());
         let client = |number: u32| {
             let mut link = Connection::new(0.0, &Machine::travel(), 10 * seed + number);
             link.settings.bits_per_second = [1e7, 1e5, 2e4][number as usize];
@@ -79,14 +84,16 @@ impl Storm {
             saved: server.snapshot(),
             server,
             kind,
-            fields,
+            health,
+            bag,
             clients: (0..3).map(client).collect(),
             random: Random(seed),
             tick: 0,
             speeds: BTreeMap::new(),
             teleports: BTreeMap::new(),
             messages: 0,
-            counts: [0; 2],
+            messages_heard: 0,
+            steps_checked: 0,
             fastest: 0.0,
         }
     }
@@ -127,11 +134,11 @@ impl Storm {
         }
         for handle in self.everyone() {
             if self.happens(5.0) {
-                self.server.set_field(handle, self.fields[0], i64::from(self.tick)).unwrap();
+                self.server.set_field(handle, self.health, i64::from(self.tick)).unwrap();
             }
             if self.happens(20.0) {
                 let bag = vec![Value::from("rope"); self.random.below(9)];
-                self.server.set_field(handle, self.fields[1], bag).unwrap();
+                self.server.set_field(handle, self.bag, bag).unwrap();
             }
             if self.happens(8.0) {
                 let goal = if self.random.unit() < 0.5 { Goal::Stand } else { wander };
@@ -162,37 +169,41 @@ impl Storm {
             self.server.restore(&self.saved).unwrap();
         }
         for index in 0..self.clients.len() {
-            let restarts = [self.happens(90.0), self.happens(90.0)];
+            let replicator_restarts = self.happens(90.0);
+            let replica_restarts = self.happens(90.0);
             let client = &mut self.clients[index];
-            if restarts[0] {
+            if replicator_restarts {
                 client.link.restart_replicator();
             }
-            if restarts[1] {
+            if replica_restarts {
                 client.link.restart_replica();
                 client.remotes.clear();
                 client.heard.clear();
             }
-            if is_restored || restarts.contains(&true) {
+            if is_restored || replicator_restarts || replica_restarts {
                 client.owed.clear();
             }
         }
     }
 
-    fn change_weather(&mut self) {
+    fn change_links(&mut self) {
         for index in 0..self.clients.len() {
-            let changes = [10.0, 10.0, 30.0, 40.0].map(|seconds| self.happens(seconds));
+            let loss_changes = self.happens(10.0);
+            let delay_changes = self.happens(10.0);
+            let pace_changes = self.happens(30.0);
+            let outage_starts = self.happens(40.0);
             let client = &mut self.clients[index];
             let random = &mut self.random;
-            if changes[0] {
+            if loss_changes {
                 client.loss = random.between(0.0, 0.4);
             }
-            if changes[1] {
+            if delay_changes {
                 client.link.wires[random.below(2)].delay = random.between(0.03, 0.8);
             }
-            if changes[2] {
+            if pace_changes {
                 client.link.pace = random.between(0.98, 1.02);
             }
-            if changes[3] {
+            if outage_starts {
                 client.outage_ends = self.tick + (random.between(0.2, 3.5).powi(2) / DT) as u32;
             }
             client.link.set_loss(if self.tick < client.outage_ends { 1.0 } else { client.loss });
@@ -233,7 +244,7 @@ impl Storm {
                         "one was passed over"
                     );
                     owed.retain(|&own| own != number);
-                    self.counts[0] += 1;
+                    self.messages_heard += 1;
                 }
                 _ => {}
             }
@@ -252,20 +263,27 @@ impl Storm {
             if is_out_of_touch {
                 track.lost_at = Some(newest);
             }
-            let Some(before) = track.place.replace(place).filter(|_| !has_regained) else {
+            let Some(before) = track.place.replace(place) else { continue };
+            if has_regained {
                 continue;
-            };
+            }
             let ratio = place.distance(before) / (DT * link.pace) / self.speeds[&remote];
             let mut teleports = self.teleports.get(&remote).into_iter().flatten();
             let is_unmade =
                 |&&tick: &&u32| tick > track.jumped && tick + TELEPORT_TICKS > self.tick;
-            if let Some(&tick) = teleports.find(is_unmade).filter(|_| ratio >= 3.0) {
+            if ratio >= JUMP_RATIO
+                && let Some(&tick) = teleports.find(is_unmade)
+            {
                 track.jumped = tick;
                 continue;
             }
-            assert!(ratio < 3.0, "client {index}, tick {}: {ratio} times its speed", self.tick);
+            assert!(
+                ratio < JUMP_RATIO,
+                "client {index}, tick {}: {ratio} times its speed",
+                self.tick
+            );
             self.fastest = self.fastest.max(ratio);
-            self.counts[1] += 1;
+            self.steps_checked += 1;
         }
     }
 
@@ -278,7 +296,7 @@ impl Storm {
                 let place = self.server.status(remote).unwrap().position;
                 assert!(link.shown(remote).distance(place.into()) < 0.04);
                 let local = link.replica.local(remote).unwrap();
-                for field in self.fields {
+                for field in [self.health, self.bag] {
                     assert_eq!(link.client.field(local, field), self.server.field(remote, field));
                 }
             }
@@ -294,7 +312,7 @@ fn after_any_storm_every_client_has_what_the_server_has_and_no_twin_has_rushed()
         let mut storm = Storm::new(seed);
         for _ in 0..3600 {
             storm.restart_ends();
-            storm.change_weather();
+            storm.change_links();
             storm.churn();
             storm.step();
         }
@@ -304,7 +322,10 @@ fn after_any_storm_every_client_has_what_the_server_has_and_no_twin_has_rushed()
         storm.clients.iter_mut().for_each(|client| client.link.set_loss(0.2));
         (0..450).for_each(|_| storm.step());
         storm.check_agreement();
-        println!("{:?} checked, at up to {} times their speeds", storm.counts, storm.fastest);
-        assert!(storm.counts[0] > 1500 && storm.counts[1] > 200_000);
+        let Storm { messages_heard, steps_checked, fastest, .. } = storm;
+        println!(
+            "{messages_heard} messages, {steps_checked} steps at up to {fastest} times their speeds"
+        );
+        assert!(messages_heard > 1500 && steps_checked > 200_000);
     }
 }

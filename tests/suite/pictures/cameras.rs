@@ -47,7 +47,8 @@ fn a_chase_swings_round_behind_a_turn_and_keeps_out_of_walls() {
     for _ in 0..240 {
         run(&mut simulation, 1);
         let next = Vec3::from(chase.follow(simulation.world(), walker).unwrap().eye);
-        assert!(std::mem::replace(&mut eye, next).distance(next) < 0.35);
+        assert!(eye.distance(next) < 0.35);
+        eye = next;
     }
     let feet = Vec3::from(simulation.world().status(walker).unwrap().position);
     assert_close(eye - feet, [-5.0, 2.0, 0.0], 0.05);

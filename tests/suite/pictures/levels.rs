@@ -41,7 +41,8 @@ fn boards() -> Gltf {
 fn summary(triangles: impl Iterator<Item = [Vec3; 3]>) -> Vec<[[i32; 3]; 2]> {
     let describe = |[a, b, c]: [Vec3; 3]| {
         let normal = (b - a).cross(c - a).normalize();
-        [(a + b + c) / 3.0, normal].map(|own| (100.0 * own + 0.123).round().as_ivec3().into())
+        // The offset keeps round values away from the halves, where the least error would change the rounding.
+        [(a + b + c) / 3.0, normal].map(|vector| (100.0 * vector + 0.123).round().as_ivec3().into())
     };
     let mut all = Vec::from_iter(triangles.map(describe));
     all.sort_unstable();
@@ -153,7 +154,8 @@ fn an_obj_level_shows_its_library_s_textures_and_glass() {
 
 #[test]
 fn what_is_wrong_with_an_obj_s_materials_is_a_warning_that_names_the_place() {
-    let warned = |level: Level, words: &str| level.warnings().iter().any(|own| own.contains(words));
+    let warned =
+        |level: Level, words: &str| level.warnings().iter().any(|warning| warning.contains(words));
     assert!(warned(yard(&LIBRARY.replace("d 0.5", "d 0,5")), "the yard.mtl, line 6: d needs"));
     assert!(warned(yard(&LIBRARY.replace("Two", "Three")), "Three Halves.PNG"));
     let bare = load(&[("yard.obj", YARD.into())], 1.0);

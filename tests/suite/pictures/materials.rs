@@ -74,6 +74,7 @@ fn a_texture_that_ten_materials_and_two_files_share_is_uploaded_once() {
     let mut poses = Poses::default();
     world.pose(&View::default(), &mut poses).unwrap();
     let shot = Shot::new(&mut Renderer::new().unwrap(), Scene::new(&poses, camera(9.0)), 9);
+    // 300 × 300 pixels of four bytes, and a third more for the mipmaps.
     assert!((480_000..480_100).contains(&shot.picture.counts.texture_bytes));
 }
 
@@ -237,7 +238,7 @@ fn a_two_sided_material_is_lit_from_the_side_that_shows() {
     }
 }
 
-/// One of 2 m, on the origin.
+/// A ball that is 2 m across and rests on the origin.
 fn ball(material: Material) -> Model {
     const STEPS: u32 = 40;
     let vertex = |index: u32| {

@@ -14,11 +14,12 @@ fn module() -> (Module, ModuleInfo) {
 /// Whether any statement passes a test, in a block or in what it calls. The test is also told whether it is in a loop.
 fn any(
     module: &Module,
-    (function, block): (&Function, &Block),
+    function: &Function,
+    block: &Block,
     is_looped: bool,
     test: &impl Fn(&Function, &Statement, bool) -> bool,
 ) -> bool {
-    let within = |block, is_looped| any(module, (function, block), is_looped, test);
+    let within = |block, is_looped| any(module, function, block, is_looped, test);
     block.iter().any(|statement| match statement {
         Statement::Block(inner) => within(inner, is_looped),
         Statement::If { accept, reject, .. } => {
@@ -28,7 +29,7 @@ fn any(
         Statement::Loop { body, continuing, .. } => within(body, true) || within(continuing, true),
         Statement::Call { function, .. } => {
             let called = &module.functions[*function];
-            any(module, (called, &called.body), is_looped, test)
+            any(module, called, &called.body, is_looped, test)
         }
         other => test(function, other, is_looped),
     })
@@ -38,7 +39,7 @@ fn entries_with(test: impl Fn(&Function, &Statement, bool) -> bool) -> Vec<Strin
     let (module, _) = module();
     let entries = module.entry_points.iter();
     let found =
-        entries.filter(|entry| any(&module, (&entry.function, &entry.function.body), false, &test));
+        entries.filter(|entry| any(&module, &entry.function, &entry.function.body, false, &test));
     found.map(|entry| entry.name.clone()).collect()
 }
 

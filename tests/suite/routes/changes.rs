@@ -1,10 +1,10 @@
 //! Doors that open and close while people are on their way.
 
+use teem::Simulation;
 use teem::movement::Progress;
-use teem::{Event, Simulation};
 
 use super::city::{blocks, whole};
-use super::{CROSSING, HIGH_DOOR, LOW_DOOR, ROOMS, arrival_times, count, events};
+use super::{CROSSING, HIGH_DOOR, LOW_DOOR, ROOMS, arrival_times, count, unreachable_in};
 use crate::scenario::refusal;
 use crate::{places, run, start};
 
@@ -105,8 +105,7 @@ fn those_who_are_shut_in_cost_little_and_leave_once_their_door_opens() {
     ));
     let steps = steps_in(&mut simulation, 85);
     assert!(count(&simulation, Progress::NoWay) == 12 && steps < 12 * 1000, "{steps}");
-    let later = events(&mut simulation, 35);
-    assert!(!later.iter().any(|event| matches!(event, Event::Unreachable { .. })));
+    assert_eq!(unreachable_in(&mut simulation, 35), 0);
     assert_eq!(count(&simulation, Progress::NoWay) + count(&simulation, Progress::Waiting), 0);
 }
 

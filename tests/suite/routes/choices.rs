@@ -45,8 +45,10 @@ fn people_take_a_free_door_beside_a_jammed_one_and_do_not_dither() {
                     continue;
                 };
                 let is_second = exits == TWO_EXITS && x > 13.5;
-                changes[id] +=
-                    usize::from(std::mem::replace(&mut sides[id], is_second) != is_second);
+                if sides[id] != is_second {
+                    sides[id] = is_second;
+                    changes[id] += 1;
+                }
             }
         });
         let used = crossings(&analysis);

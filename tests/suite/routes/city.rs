@@ -65,19 +65,22 @@ fn each_arrives_by_nearly_the_shortest_way() {
     let mut walked = vec![0.0; 200];
     crate::run_to_arrival(&mut simulation, 600.0, |simulation| {
         for ((walked, before), now) in walked.iter_mut().zip(&mut before).zip(places(simulation)) {
-            *walked += now.distance(std::mem::replace(before, now));
+            *walked += now.distance(*before);
+            *before = now;
         }
     });
-    let mut sums = [0.0; 2];
+    let mut total_walked = 0.0;
+    let mut total_shortest = 0.0;
     for ((walked, from), to) in walked.into_iter().zip(first).zip(before) {
         let shortest = level
             .path([from.x, 0.0, from.y], [to.x, 0.0, to.y], &PathSettings::default())
             .unwrap()
             .length;
         assert!(walked < 1.06 * shortest + 1.0, "{walked} m from {from} to {to}, for {shortest}");
-        sums = [sums[0] + walked, sums[1] + shortest];
+        total_walked += walked;
+        total_shortest += shortest;
     }
-    assert!(sums[0] < 1.015 * sums[1], "{sums:?}");
+    assert!(total_walked < 1.015 * total_shortest, "{total_walked} m for {total_shortest}");
 }
 
 /// The steps of search until nobody waits.

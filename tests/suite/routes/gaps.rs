@@ -21,8 +21,8 @@ fn cross(a: Line, b: Line) -> bool {
     side(a, b[0]) * side(a, b[1]) < 0.0 && side(b, a[0]) * side(b, a[1]) < 0.0
 }
 
-/// One that open and closed barriers have cut into slivers, and `scale` times the usual size. All of it has a cost, so its
-/// paths are the ways that walkers take.
+/// A level that open and closed barriers have cut into slivers, at `scale` times the usual size. All of it has a cost, so
+/// its paths are the ways that walkers take.
 fn cut_level(random: &mut Random, scale: f32) -> Level {
     let slab = |random: &mut Random| {
         Vec::from_iter(slab(random, 5.0).iter().map(|corner| corner.map(|metres| metres * scale)))

@@ -27,6 +27,7 @@ fn cross(keys: &str) -> [f64; 2] {
 
 #[test]
 fn slow_or_costly_ground_is_gone_round_only_where_that_pays() {
+    // The way is 26 m, of which 14 m are lawn, and the default speed is 1.34 m/s.
     let straight = 26.0 / 1.34;
     let round = 2.0 * Vec2::new(6.0, 6.5).length() as f64 / 1.34 + 14.0 / 1.34;
     for (keys, time, is_crossed) in [
@@ -55,12 +56,8 @@ fn later_ground_replaces_earlier_so_a_road_can_have_a_crossing() {
         [[group]]\nname = 'cars'\npositions = [[15, 1]]\nexits = [{{ min = [12, 9], max = [18, 10] }}]"
     ));
     run_to_arrival(&mut simulation, 120.0, |simulation| {
-        let walkers = simulation.positions().take(80).flatten();
-        assert!(
-            walkers
-                .into_iter()
-                .all(|[x, _, z]| !(12.0..18.0).contains(&x) || (16.0..18.0).contains(&z))
-        );
+        let mut walkers = simulation.positions().take(80).flatten();
+        assert!(walkers.all(|[x, _, z]| !(12.0..18.0).contains(&x) || (16.0..18.0).contains(&z)));
     });
 }
 

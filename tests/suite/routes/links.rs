@@ -34,11 +34,14 @@ fn a_link_is_taken_at_its_speed_with_its_action_and_tells_the_game() {
             _ => None,
         }));
         let Ok(status) = world.status(climber) else { return };
-        assert!(std::mem::replace(&mut before, status.position.into()).distance(before) < 0.06);
+        let now = Vec3::from(status.position);
+        assert!(before.distance(now) < 0.06);
+        before = now;
         ticks_on_it += u32::from(status.progress == Progress::OnLink(0));
     });
     news.sort();
     assert_eq!(news, ["off 0", "on 0 false", "waved"]);
+    // The ladder is 3.2 m long, which takes 4 s.
     assert!(ticks_on_it.abs_diff(120) <= 2, "{ticks_on_it}");
 }
 

@@ -35,7 +35,8 @@ impl Party {
 
     /// The metres behind the first rank, and to the side of the door, at which a member starts.
     fn place(&self, index: usize) -> Vec2 {
-        let (across, spacing) = if self.are_carts { (2, 1.7) } else { (4, 1.0) };
+        let across = if self.are_carts { 2 } else { 4 };
+        let spacing = if self.are_carts { 1.7 } else { 1.0 };
         let middle = (across - 1) as f32 / 2.0;
         Vec2::new((index / across) as f32, (index % across) as f32 - middle) * spacing
     }

@@ -36,7 +36,15 @@ fn events(simulation: &mut Simulation, ticks: usize) -> Vec<Event> {
     (0..ticks).flat_map(tick).collect()
 }
 
-/// How many are making this progress.
+/// Runs for so many ticks, and counts the reports that a goal is unreachable.
+fn unreachable_in(simulation: &mut Simulation, ticks: usize) -> usize {
+    events(simulation, ticks)
+        .iter()
+        .filter(|event| matches!(event, Event::Unreachable { .. }))
+        .count()
+}
+
+/// How many have this `Progress` in their status.
 fn count(simulation: &Simulation, progress: Progress) -> usize {
     simulation.world().statuses().filter(|status| status.progress == progress).count()
 }
@@ -73,20 +81,12 @@ fn a_door_that_closes_sends_people_round_by_the_other() {
 #[test]
 fn an_unreachable_goal_is_reported_once_and_reached_when_a_way_opens() {
     let mut simulation = start(&format!("{ROOMS}{LOW_DOOR}toggle_at = [5]\n{HIGH_DOOR}{CROSSING}"));
-    assert_eq!(
-        events(&mut simulation, 140)
-            .iter()
-            .filter(|event| matches!(event, Event::Unreachable { .. }))
-            .count(),
-        1
-    );
+    assert_eq!(unreachable_in(&mut simulation, 140), 1);
     assert_eq!(places(&simulation), [Vec2::new(2.0, 3.0)]);
     run_to_arrival(&mut simulation, 25.0, |_| {});
 
     let mut too_wide = start(&format!("{ROOMS}{CROSSING}radius = 0.7"));
-    assert!(
-        events(&mut too_wide, 30).iter().any(|event| matches!(event, Event::Unreachable { .. }))
-    );
+    assert!(unreachable_in(&mut too_wide, 30) > 0);
 }
 
 #[test]
@@ -152,13 +152,7 @@ fn followers_keep_up_round_walls_and_stop_when_their_leader_goes() {
     );
     let leader = simulation.handles()[0];
     simulation.world_mut().despawn(&[leader]).unwrap();
-    assert_eq!(
-        events(&mut simulation, 60)
-            .iter()
-            .filter(|event| matches!(event, Event::Unreachable { .. }))
-            .count(),
-        2
-    );
+    assert_eq!(unreachable_in(&mut simulation, 60), 2);
 }
 
 #[test]
@@ -167,15 +161,13 @@ fn wanderers_find_their_area_and_keep_moving_in_it() {
         "{ROOMS}[[group]]\ncount = 12\narea = {{ min = [0, 0], max = [9, 20] }}\nwander = {{ min = [11, 0], max = [20, 20] }}"
     ));
     run(&mut simulation, 900);
-    let mut walked = [0.0; 12];
+    let mut walked = [0.0_f32; 12];
     for _ in 0..30 {
         let before = places(&simulation);
         run(&mut simulation, 30);
-        places(&simulation)
-            .iter()
-            .zip(before)
-            .zip(&mut walked)
-            .for_each(|((now, before), walked)| *walked += now.distance(before));
+        for (id, now) in places(&simulation).into_iter().enumerate() {
+            walked[id] += now.distance(before[id]);
+        }
         assert!(places(&simulation).iter().all(|place| place.x > 10.0));
     }
     assert!(walked.iter().all(|&walked| walked > 25.0), "{walked:?}");

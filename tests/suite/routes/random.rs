@@ -73,23 +73,25 @@ fn world(level: &Level, threads: usize, simd: SimdLevel, search_budget: u32) -> 
     world
 }
 
-/// Does one thing to a world, which follows from `random`.
+/// Makes one random change to a world: to a barrier, a goal or someone's groups.
 fn meddle(world: &mut World, level: &Level, barriers: &mut Vec<BarrierId>, random: &mut Random) {
     let handles: Vec<Handle> = world.statuses().map(|status| status.handle).collect();
     let [someone, other] = [0; 2].map(|_| handles[random.below(handles.len())]);
     let area = area_at(spot(level, random), 0.5);
     let command = match random.below(12) {
         0 => {
-            return barriers
+            barriers
                 .push(world.add_barrier(&slab(random, 5.0), None, random.below(2) == 0).unwrap());
+            return;
         }
         1..=3 if !barriers.is_empty() => {
-            return world
-                .set_barrier(barriers[random.below(barriers.len())], random.below(2) == 0)
-                .unwrap();
+            let barrier = barriers[random.below(barriers.len())];
+            world.set_barrier(barrier, random.below(2) == 0).unwrap();
+            return;
         }
         4 if barriers.len() > 5 => {
-            return world.remove_barrier(barriers.swap_remove(random.below(5))).unwrap();
+            world.remove_barrier(barriers.swap_remove(random.below(5))).unwrap();
+            return;
         }
         5 => Command::SetGoal(Goal::Follow(other, 1.0)),
         6 => Command::SetGoal(Goal::Flee(other, 30.0)),
@@ -108,29 +110,39 @@ pub(super) fn seeds() -> std::ops::Range<u32> {
     0..std::env::var("TEEM_SEEDS").map_or(4, |count| count.parse().unwrap())
 }
 
+/// One of two worlds to which the same changes are made.
+struct Twin {
+    world: World,
+    barriers: Vec<BarrierId>,
+    random: Random,
+}
+
 #[test]
 fn a_world_that_keeps_changing_repeats_on_any_threads_and_through_snapshots() {
     for seed in seeds() {
         let level = level(&mut Random(seed));
         let budget = [100, 250_000][seed as usize % 2];
-        let mut twins = [(1, SimdLevel::Baseline), (3, SimdLevel::Auto)].map(|(threads, simd)| {
-            (world(&level, threads, simd, budget), Vec::new(), Random(seed))
-        });
+        let mut twins =
+            [(1, SimdLevel::Baseline), (3, SimdLevel::Auto)].map(|(threads, simd)| Twin {
+                world: world(&level, threads, simd, budget),
+                barriers: Vec::new(),
+                random: Random(seed),
+            });
         for tick in 0..600 {
-            for (world, barriers, random) in &mut twins {
+            for Twin { world, barriers, random } in &mut twins {
                 meddle(world, &level, barriers, random);
                 world.step(1.0 / 30.0).unwrap();
                 assert!(world.search_steps() <= budget);
             }
             if tick % 13 == 0 {
-                let snapshot = twins[1].0.snapshot();
+                let snapshot = twins[1].world.snapshot();
                 twins[1]
-                    .0
+                    .world
                     .restore(&snapshot)
                     .unwrap_or_else(|error| panic!("seed {seed}, tick {tick}: {error}"));
                 assert_eq!(
-                    twins[0].0.state_hash(),
-                    twins[1].0.state_hash(),
+                    twins[0].world.state_hash(),
+                    twins[1].world.state_hash(),
                     "seed {seed}, tick {tick}"
                 );
             }

@@ -2,10 +2,10 @@
 
 use glam::Vec2;
 use teem::movement::Progress;
-use teem::{Analysis, Area, Command, Event, Goal};
+use teem::{Analysis, Area, Command, Goal};
 
 use super::city::blocks;
-use super::{HIGH_DOOR, LOW_DOOR, ROOMS, count, events};
+use super::{HIGH_DOOR, LOW_DOOR, ROOMS, count, unreachable_in};
 use crate::{places, run, start};
 
 #[test]
@@ -55,10 +55,7 @@ fn an_order_to_a_place_that_cannot_be_reached_goes_as_near_as_it_may_and_on_when
         "{ROOMS}{LOW_DOOR}toggle_at = [20]\n{HIGH_DOOR}[[group]]\npositions = [[2, 3], [1, 18], [3, 10]]\n\
         goal = {{ min = [13, 9.5], max = [14, 10.5] }}\napproach = true"
     ));
-    let told = events(&mut simulation, 590)
-        .iter()
-        .filter(|event| matches!(event, Event::Unreachable { .. }))
-        .count();
+    let told = unreachable_in(&mut simulation, 590);
     assert!(
         places(&simulation).iter().all(|place| place.distance(Vec2::new(9.65, 10.0)) < 2.0),
         "{:?}",
@@ -104,7 +101,7 @@ fn wanderers_spread_evenly_and_do_not_clot_in_the_middle() {
             "{level}[[group]]\ncount = 400\narea = {{ min = [20, 20], max = [40, 40] }}\nwander = {range}"
         ));
         run(&mut simulation, 3000);
-        // Three rings of one area.
+        // The density in each of three square rings of equal area, as a multiple of the mean.
         let mut rings = [0.0_f32; 3];
         for _ in 0..40 {
             run(&mut simulation, 150);

@@ -10,6 +10,8 @@ use crate::{data, run, start};
 
 /// Metres.
 const TOLERANCE: f32 = 5e-4;
+/// How many speeds a crowd has, a quarter of a metre a second apart.
+const SPEEDS: usize = 19;
 
 /// Some who stand or move at various speeds, and one more for each action, who plays that.
 fn crowd(character: &Character) -> (World, Vec<Handle>) {
@@ -18,10 +20,10 @@ fn crowd(character: &Character) -> (World, Vec<Handle>) {
     let spawn = |index: usize| {
         Spawn::at([index as f32 * 4.0, 0.0, 0.0])
             .goal(teem::Goal::Direction([0.0, 1.0]))
-            .speed((index % 19) as f32 * 0.25)
+            .speed((index % SPEEDS) as f32 * 0.25)
     };
-    let handles = world.spawn(kind, (0..19 + character.actions().len()).map(spawn)).unwrap();
-    for (action, &handle) in handles[19..].iter().enumerate() {
+    let handles = world.spawn(kind, (0..SPEEDS + character.actions().len()).map(spawn)).unwrap();
+    for (action, &handle) in handles[SPEEDS..].iter().enumerate() {
         world.apply(handle, Command::PlayAction(action as u32)).unwrap();
     }
     (world, handles)
@@ -76,7 +78,7 @@ fn the_person_s_skin_stays_within_half_a_millimetre() {
 
 #[test]
 #[ignore = "needs TEEM_TEST_DATA"]
-fn so_do_those_of_real_characters_whatever_their_units() {
+fn the_skin_of_real_characters_stays_within_half_a_millimetre_whatever_their_units() {
     for file in [
         "KayKit/Knight.glb",
         "Fox.glb",
@@ -89,14 +91,15 @@ fn so_do_those_of_real_characters_whatever_their_units() {
 }
 
 #[test]
-fn so_do_those_who_aim_carry_items_or_share_poses() {
+fn compact_poses_stay_close_for_those_who_aim_carry_items_or_share_poses() {
     let mut overrides = teem::Overrides::default();
     overrides.agents = Some(200);
     let mut simulation =
         teem::Simulation::new(&teem::Scenario::built_in("battle").unwrap(), &overrides).unwrap();
     run(&mut simulation, 330);
     let view = View::camera([0.0, 3.0, 70.0], [0.0; 3], 0.8, [640, 360]).share_poses();
-    let [mut full, mut compact] = [Poses::default(), Poses::default()];
+    let mut full = Poses::default();
+    let mut compact = Poses::default();
     assert!(error_of(simulation.world(), view, &mut compact) < TOLERANCE);
     assert!(compact.batches().any(|batch| !batch.shared().handles().is_empty()));
     simulation.world().pose(&view, &mut full).unwrap();
@@ -104,10 +107,9 @@ fn so_do_those_who_aim_carry_items_or_share_poses() {
         Vec::from_iter(poses.items().flat_map(|batch| batch.instances()).map(|item| item.position))
     };
     assert!(!items(&full).is_empty() && items(&full).len() == items(&compact).len());
-    items(&full)
-        .into_iter()
-        .zip(items(&compact))
-        .for_each(|(exact, found)| crate::assert_close(found, exact, 1e-3));
+    for (exact, found) in items(&full).into_iter().zip(items(&compact)) {
+        crate::assert_close(found, exact, 1e-3);
+    }
 }
 
 fn assert_has_matrices(world: &World, view: View, poses: &mut Poses) {
@@ -119,7 +121,7 @@ fn assert_has_matrices(world: &World, view: View, poses: &mut Poses) {
 }
 
 #[test]
-fn a_kind_that_it_would_be_wrong_for_gets_matrices() {
+fn a_kind_that_is_huge_or_unevenly_scaled_gets_matrices_in_place_of_compact_poses() {
     let mut settings = CharacterSettings::default();
     settings.scale = Some(20.0);
     let (giants, _) = crowd(&Character::new(&Model::person(), &settings).unwrap());
@@ -149,7 +151,7 @@ fn a_kind_that_it_would_be_wrong_for_gets_matrices() {
 }
 
 #[test]
-fn a_scenario_s_camera_can_ask_for_it() {
+fn a_scenario_s_camera_can_ask_for_compact_poses() {
     let simulation = start(
         "[camera]\neye = [0, 2, 6]\ntarget = [0, 1, 0]\ncompact_poses = true\n[[group]]\npositions = [[0, 0]]",
     );

@@ -4,9 +4,10 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use teem::movement::Focus;
 use teem::{Column, Event, Overrides, Scenario, SimdLevel, Simulation, World};
 
+use super::{DT, read};
 use crate::{run, start};
 
-const DT: f32 = 1.0 / 30.0;
+/// The radius of the focus, in metres.
 const RADIUS: f32 = 25.0;
 
 /// Enough that their rows are kept in order, and whole tiles are idle.
@@ -23,9 +24,7 @@ fn focus() -> String {
 }
 
 fn column(world: &World, column: Column<[f32; 3]>) -> Vec<Vec3> {
-    let mut values = vec![[0.0; 3]; world.len()];
-    world.read(column, &mut values).unwrap();
-    values.into_iter().map(Vec3::from).collect()
+    read(world, column).into_iter().map(Vec3::from).collect()
 }
 
 #[derive(Debug, Default)]
@@ -42,15 +41,17 @@ struct Walking {
 fn measure(text: &str) -> Walking {
     let mut simulation = start(text);
     let mut walking = Walking::default();
-    let [mut changed, mut outside] = [0, 0];
+    let mut changed = 0;
+    let mut outside = 0;
     let mut found = Vec::new();
     run(&mut simulation, 60);
     for tick in 0..180 {
-        let [from, old] =
-            [Column::POSITION, Column::VELOCITY].map(|own| column(simulation.world(), own));
+        let from = column(simulation.world(), Column::POSITION);
+        let old = column(simulation.world(), Column::VELOCITY);
         run(&mut simulation, 1);
         let world = simulation.world();
-        let [to, velocities] = [Column::POSITION, Column::VELOCITY].map(|own| column(world, own));
+        let to = column(world, Column::POSITION);
+        let velocities = column(world, Column::VELOCITY);
         for (index, &velocity) in velocities.iter().enumerate() {
             // Nobody waits for a turn to move, or jumps in one.
             assert!(
@@ -125,7 +126,9 @@ fn far_from_the_focus_runners_cross_no_wall_and_miss_no_thin_exit() {
         goal = { min = [30, 0], max = [30.05, 20] }\non_arrival = 'leave'",
     );
     let places = |simulation: &Simulation| {
-        Vec::from_iter(simulation.positions().map(|own| own.map(|own| Vec3::from(own).xz())))
+        Vec::from_iter(
+            simulation.positions().map(|position| position.map(|point| Vec3::from(point).xz())),
+        )
     };
     let mut left = 0;
     for _ in 0..30 * 60 {
@@ -159,7 +162,7 @@ fn those_who_glide_through_a_level_stay_on_it() {
     run(&mut simulation, 60);
     let furthest = column(simulation.world(), Column::POSITION)
         .into_iter()
-        .fold(0.0, |most, own| own.x.max(most));
+        .fold(0.0, |most, position| position.x.max(most));
     assert!((49.5..=50.0).contains(&furthest), "{furthest}");
 }
 

@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use teem::world::Random;
 use teem::{Character, Column, Command, Goal, Handle, Machine, Poses, Spawn, View, World};
 
-const DT: f32 = 1.0 / 30.0;
+use super::{DT, read};
+
+/// Enough that their rows are kept in order.
 const COUNT: usize = 17_003;
 /// Steps in which every row has had its turn.
 const SWEEP: usize = 512;
@@ -25,12 +27,6 @@ fn standing() -> (World, Vec<Handle>) {
     let kind = world.add_kind(&Character::person(), &Machine::travel()).unwrap();
     let handles = world.spawn(kind, spots(1).into_iter().map(Spawn::at)).unwrap();
     (world, handles)
-}
-
-fn read<T: Clone + Default>(world: &World, column: Column<T>) -> Vec<T> {
-    let mut values = vec![T::default(); world.len()];
-    world.read(column, &mut values).unwrap();
-    values
 }
 
 /// The mean metres from each row to the next. A view of everyone has them in that order.
