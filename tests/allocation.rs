@@ -20,14 +20,16 @@ static ALONE: Mutex<()> = Mutex::new(());
 
 const TICKS: usize = 200;
 
-/// The harness allocates too, once, when a test has run for a minute. A run repeats, so what Teem allocates is there both times.
+/// Counts again if the first count is not zero. The test harness allocates once, when a test has run for a minute,
+/// whereas what Teem allocates shows in both runs.
 fn allocations(name: &str, threads: usize) -> usize {
     if allocations_once(name, threads) == 0 { 0 } else { allocations_once(name, threads) }
 }
 
 fn allocations_once(name: &str, threads: usize) -> usize {
     let mut overrides = Overrides::default();
-    (overrides.agents, overrides.threads) = (Some(3000), threads);
+    overrides.agents = Some(3000);
+    overrides.threads = threads;
     let scenario = Scenario::built_in(name).unwrap_or_else(|| Scenario::load(name).unwrap());
     let mut simulation = Simulation::new(&scenario, &overrides).unwrap();
     let mut poses = Poses::default();
@@ -49,7 +51,8 @@ fn a_steady_tick_allocates_nothing() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
     // Threads allocate as they start, so wait for them all.
     pool.broadcast(|_| rayon::yield_now());
-    // These tell stories, in which something is always used for the first time. The market has their parts in a steady state.
+    // The siege and the town are left out: they never settle, as something in them is always used for the first time.
+    // The market has the same features in a steady state.
     let steady = Scenario::built_in_names().filter(|name| !["siege", "town"].contains(name));
     for name in steady.chain(["scenarios/parade.toml", "scenarios/market.toml"]) {
         for threads in [0, 1, 2] {
@@ -79,7 +82,8 @@ fn a_hundred_thousand_ticks_of_coming_and_going_keep_memory_flat_and_values_fini
 
     for tick in 1..=100_000_u32 {
         let mut point = || [random.between(1.0, 12.0), random.between(1.0, 28.0)];
-        let ([x, z], [across, along]) = (point(), point());
+        let [x, z] = point();
+        let [across, along] = point();
         let area = Area::new([across + 17.0, along], [across + 18.0, along + 1.0]);
         let spawn = Spawn::at([x, 0.0, z]);
         let spawn = match (tick % 7, crowd.back()) {
@@ -99,9 +103,8 @@ fn a_hundred_thousand_ticks_of_coming_and_going_keep_memory_flat_and_values_fini
             3 => _ = world.add_trap(Trap::around(handle, 2.0)).unwrap(),
             4 => _ = world.set_field(handle, name, &*tick.to_string()).unwrap(),
             5 => {
-                let queued =
-                    world.animate(handle).unwrap().queue_action("wave", Queuing::default());
-                queued.unwrap();
+                let mut animate = world.animate(handle).unwrap();
+                animate.queue_action("wave", Queuing::default()).unwrap();
             }
             _ => {
                 let mut equipment = world.equip(handle).unwrap();

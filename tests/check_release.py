@@ -37,14 +37,16 @@ def build() -> tuple[list[str], Path]:
     graph = manifest["resolve"]
     own = next(node for node in graph["nodes"] if node["id"] == graph["root"])
     packages = {*own["dependencies"], own["id"]}
-    options, program = ["--edition", "2024"], Path()
+    options = ["--edition", "2024"]
+    program = Path()
     for message in messages:
         if message["reason"] == "build-script-executed":
             options += [f"-L{path}" for path in message["linked_paths"]]
         elif (
             message["reason"] == "compiler-artifact" and not message["profile"]["test"]
         ):
-            name, file = message["target"]["name"], Path(message["filenames"][0])
+            name = message["target"]["name"]
+            file = Path(message["filenames"][0])
             if name not in CRATES or message["package_id"] not in packages:
                 continue
             if message["executable"]:

@@ -236,6 +236,7 @@ fn keys_colour_the_crowd_and_cut_storeys_away_one_by_one() {
         (scene.camera.cut_above, scene.colouring.map(|colouring| colouring.of_batch(0).len()))
     };
     let cuts = ["PageDown", "PageDown", "PageDown", "PageUp", "PageUp"].map(|code| press(code).0);
+    // Each cut is 2.2 m above a floor.
     assert_eq!(cuts, [Some(5.2), Some(2.2), Some(2.2), Some(5.2), None]);
     assert_eq!(["KeyC"; 5].map(|code| press(code).1), [Some(2), Some(2), Some(2), Some(2), None]);
 }

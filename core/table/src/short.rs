@@ -96,7 +96,7 @@ mod tests {
     use crate::random::Random;
 
     #[test]
-    fn it_reads_as_a_whole_column_and_stores_no_more_than_it_must() {
+    fn a_short_column_reads_as_a_whole_one_and_stores_no_more_than_it_must() {
         let mut short = Short::<u32>::default();
         let mut whole = Vec::new();
         let mut random = Random(1);

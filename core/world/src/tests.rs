@@ -93,19 +93,15 @@ fn bad_numbers_are_refused_and_change_nothing() {
 fn commands_from_another_thread_are_applied_by_the_next_step() {
     let (mut world, _, handles) = world_of(&Machine::travel(), row(2));
     let sender = world.sender();
-    let [first, second] = [handles[0], handles[1]];
+    let first = handles[0];
+    let second = handles[1];
     let commands = [
         (first, Command::Despawn),
         (first, Command::Face(1.0)),
         (second, Command::Teleport([1.0, 2.0, 3.0])),
     ];
-    assert!(
-        std::thread::spawn(move || commands
-            .iter()
-            .all(|&(handle, command)| sender.send(handle, command)))
-        .join()
-        .unwrap()
-    );
+    let send_all = move || commands.iter().all(|&(handle, command)| sender.send(handle, command));
+    assert!(std::thread::spawn(send_all).join().unwrap());
     assert_eq!(world.len(), 2);
     world.step(DT).unwrap();
     assert_eq!(world.status(second).unwrap().position, [1.0, 2.0, 3.0]);
@@ -186,12 +182,16 @@ fn a_view_poses_just_its_characters_in_its_order_and_posing_changes_nothing() {
     world.pose(&View::only(&rows.map(|row| handles[row])), &mut some).unwrap();
     let all = all.batches().next().unwrap();
     let some = some.batches().next().unwrap();
+    let joints = Character::person().joint_count();
     for (slot, row) in rows.into_iter().enumerate() {
         assert_eq!(
             (some.handles()[slot], some.instances()[slot]),
             (handles[row], all.instances()[row])
         );
-        assert_eq!(some.joints()[slot * 24..][..24], all.joints()[row * 24..][..24]);
+        assert_eq!(
+            some.joints()[slot * joints..][..joints],
+            all.joints()[row * joints..][..joints]
+        );
     }
     assert_eq!((some.handles().len(), world.state_hash()), (3, before));
 }
@@ -240,6 +240,7 @@ fn an_endless_spawn_of_unknown_length_stops_at_its_first_fault() {
         read += 1;
         Some(Spawn::at([read as f32 * 1000.0, 0.0, 0.0]))
     });
+    // The twenty-first is the first beyond the limit of 20 km.
     assert!(world.spawn(kind, spawns).is_err() && read == 21 && world.is_empty());
 }
 
@@ -258,6 +259,7 @@ fn steps_of_no_time_do_not_lengthen_the_weight_history_for_ever() {
     run(&mut world, 30);
     world.watch_weights(Some(handles[0])).unwrap();
     (0..100_000).for_each(|_| world.animation.watch.record(&world.crowd, world.clock.time));
+    // The history keeps about 65,536 weights.
     assert!((60_000..70_000).contains(&world.weight_history().count()));
 }
 

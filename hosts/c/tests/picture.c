@@ -17,14 +17,18 @@ static TeemVec3 project(TeemVec3 point, const TeemViewDefinition *view, const fl
 }
 
 static void cover(const TeemVec3 corners[3]) {
-    TeemVec3 a = corners[0], b = corners[1], c = corners[2];
+    TeemVec3 a = corners[0];
+    TeemVec3 b = corners[1];
+    TeemVec3 c = corners[2];
     for (int y = fmaxf(fminf(a.z, fminf(b.z, c.z)), 0); y < fminf(fmaxf(a.z, fmaxf(b.z, c.z)), HEIGHT); y++) {
         for (int x = fmaxf(fminf(a.x, fminf(b.x, c.x)), 0); x < fminf(fmaxf(a.x, fmaxf(b.x, c.x)), WIDTH); x++) {
             int on_the_left = 0;
             for (int edge = 0; edge < 3; edge++) {
-                TeemVec3 from = corners[edge], to = corners[(edge + 1) % 3];
+                TeemVec3 from = corners[edge];
+                TeemVec3 to = corners[(edge + 1) % 3];
                 on_the_left += (to.x - from.x) * (y + 0.5f - from.z) > (to.z - from.z) * (x + 0.5f - from.x);
             }
+            /* A pixel is inside if it is on the same side of all three edges. */
             is_covered[y][x] |= on_the_left % 3 == 0;
         }
     }
@@ -80,7 +84,9 @@ static void check_picture(const char *character) {
     SDL_Surface *picture = SDL_LoadBMP(getenv("TEEM_TEST_PICTURE"));
     CHECK(picture && picture->w == WIDTH && picture->h == HEIGHT && picture->format->BytesPerPixel == 3);
     const uint8_t *sky = picture->pixels;
-    int both = 0, either = 0, reddish = 0;
+    int both = 0;
+    int either = 0;
+    int reddish = 0;
     for (int index = 0; index < WIDTH * HEIGHT; index++) {
         const uint8_t *pixel = sky + index / WIDTH * picture->pitch + index % WIDTH * 3;
         bool is_drawn = memcmp(pixel, sky, 3) != 0;

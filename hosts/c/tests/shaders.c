@@ -85,7 +85,8 @@ static void check_part(const TeemPart *part, const TeemLooks *looks, const TeemB
         CHECK(distance(result->colour.vector, dyed_red(looks->palette, vertex.dye, member->variation)) < 1e-3f);
         if (vertex.weights[0] == 1) {
             /* One joint only turns a normal, so it leads to where the point a unit along it goes. */
-            TeemVec3 at = vertex.position, normal = result->normal.vector;
+            TeemVec3 at = vertex.position;
+            TeemVec3 normal = result->normal.vector;
             vertex.position = (TeemVec3){at.x + vertex.normal.x, at.y + vertex.normal.y, at.z + vertex.normal.z};
             float scale = member->scale;
             TeemVec3 tip = {expected.x + normal.x * scale, expected.y + normal.y * scale, expected.z + normal.z * scale};

@@ -19,6 +19,7 @@ def corners(shape):
 
 
 def drawn(draw, units=6, **keywords):
+    """Saves a drawing and reads it. `units` is DXF's code: 6 is metres, and 4 is millimetres."""
     document = ezdxf.new(units=units)
     draw(document, document.modelspace())
     document.saveas("plan.dxf")
@@ -58,7 +59,8 @@ def test_an_old_file_has_no_units():
 
 
 def test_a_site_in_a_national_grid_keeps_its_millimetres():
-    x, y = 512_345_678, 5_412_345_678
+    x = 512_345_678
+    y = 5_412_345_678
     site = box(x + 1, y + 2, x + 9001, y + 4002)
     plan = drawn(lambda _, space: outline(space, site), 4, origin=(x, y))
     assert_same(plan.areas("A"), box(0.001, 0.002, 9.001, 4.002))

@@ -43,10 +43,11 @@ def test_the_docstrings_hold():
     assert doctest.testmod(teem) == (0, examples)
 
 
-def test_the_worked_study():
+def test_the_worked_study_finds_what_the_manual_says():
     names = {}
     exec(STUDY, names)  # noqa: S102
-    runs, one = names["runs"], names["one"]
+    runs = names["runs"]
+    one = names["one"]
     assert len(runs) == 200
     assert (runs["left"] == 180).all()
 

@@ -20,6 +20,10 @@ import teem
 TIMES = {"tick_ms", "passes", "threads", "joints_posed"}
 
 
+def through_pickle(value):
+    return pickle.loads(pickle.dumps(value))
+
+
 @pytest.mark.parametrize("name", teem.Scenario.built_in_names())
 def test_a_built_in_scenario_has_the_commands_hash(name, command):
     simulation = teem.Simulation(name, agents=150, seed=3, threads=1)
@@ -56,7 +60,7 @@ def test_the_tables_are_the_commands(scenarios, command):
     np.testing.assert_allclose(results.counts.reset_index(), counts, atol=1e-3)
 
     written = np.loadtxt("t.txt")
-    points = results.trajectories.assign(z=lambda own: -own["z"])
+    points = results.trajectories.assign(z=lambda table: -table["z"])
     np.testing.assert_allclose(points[["id", "frame", "x", "z", "y"]], written, atol=1e-3)
     assert points["time"].max() == pytest.approx(written[:, 1].max() * 7 / 30)
 
@@ -85,7 +89,7 @@ def test_a_run_goes_on_to_the_scenarios_last_tick():
     assert simulation.run(5).report["ticks"] == 55
 
 
-@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda own: pickle.loads(pickle.dumps(own))])
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, through_pickle])
 def test_a_pickled_world_goes_on_to_the_bit(room, duplicate):
     world = teem.Simulation(room).world
     world.step(40)
@@ -104,8 +108,9 @@ def test_a_pickle_keeps_what_was_measured_and_needs_no_files(with_files):
     simulation = teem.Simulation(with_files)
     simulation.step(200)
     shutil.rmtree(with_files.parents[1])
-    twin = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(simulation))))
-    report, again = simulation.run().report, pickle.loads(pickle.dumps(twin.run())).report
+    twin = through_pickle(through_pickle(simulation))
+    report = simulation.run().report
+    again = through_pickle(twin.run()).report
     assert report["left"] == 12
     assert all(again[key] == report[key] for key in report.keys() - TIMES)
 
@@ -113,7 +118,7 @@ def test_a_pickle_keeps_what_was_measured_and_needs_no_files(with_files):
 def test_a_built_in_scenario_with_changes_pickles():
     scenario = teem.Scenario.load("streams").replace(movement="pedestrian")
     simulation = teem.Simulation(scenario, agents=50)
-    twin = pickle.loads(pickle.dumps(simulation))
+    twin = through_pickle(simulation)
     assert twin.run(30).report["movement"] == "pedestrian"
     assert twin.world.state_hash == simulation.run(30).report["state_hash"]
 

@@ -249,5 +249,7 @@ def test_ctrl_c_frees_the_cluster(client, after_rows):
 
     with pytest.raises(KeyboardInterrupt):
         sweep(scenario, grid={"ticks": [10**15, 10**15, 30_000]}, client=client)
-    client.gather([client.submit(abs, 1, workers=[own], pure=False) for own in client.nthreads()])
+    # Each worker has one thread, so it answers only once its endless run has stopped.
+    answers = [client.submit(abs, 1, workers=[worker], pure=False) for worker in client.nthreads()]
+    client.gather(answers)
     assert not any(client.run(lambda dask_worker: dask_worker.state.executing_count).values())

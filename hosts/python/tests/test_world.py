@@ -74,8 +74,8 @@ def test_polygons_are_goals_and_exits(world):
         world.step()
         events = world.events()
         left += events[events["kind"] == "left"][["id", "z"]].to_numpy().tolist()
-    assert sorted(own[0] for own in left) == [3, 4]
-    assert all(-9 < own[1] < -7.5 for own in left)
+    assert sorted(who for who, _ in left) == [3, 4]
+    assert all(-9 < z < -7.5 for _, z in left)
     assert shapely.dwithin(lawn, shapely.points(world.positions([1, 2])[:, [0, 2]]), 0.3).all()
     assert sorted(world.ids()) == [1, 2, 5]
 

@@ -1,10 +1,10 @@
 use std::f32::consts::TAU;
 
 use proptest::prelude::*;
+use teem_table::Columns;
 use teem_table::body::Body;
 use teem_table::random::Random;
-use teem_table::testing::{assert_near, assert_same_bits, counts, every_level, seeded};
-use teem_table::{Columns, Outbox};
+use teem_table::testing::{assert_near, assert_same_bits, counts, every_level, outbox, seeded};
 
 use super::*;
 
@@ -14,9 +14,15 @@ fn random_condition(random: &mut Random) -> Condition {
         (random.unit() < 0.5).then_some(start..=start + random.between(0.0, high - low))
     };
     let mut condition = Condition::always();
-    condition = range(-1.0, 4.0).map_or(condition, |range| condition.speed(range));
-    condition = range(-4.0, 3.0).map_or(condition, |range| condition.direction(range));
-    condition = range(-4.0, 3.0).map_or(condition, |range| condition.turn(range));
+    if let Some(speeds) = range(-1.0, 4.0) {
+        condition = condition.speed(speeds);
+    }
+    if let Some(window) = range(-4.0, 3.0) {
+        condition = condition.direction(window);
+    }
+    if let Some(window) = range(-4.0, 3.0) {
+        condition = condition.turn(window);
+    }
     condition.with(random.word() & random.word() & 7).without(random.word() & random.word() & 7)
 }
 
@@ -26,10 +32,10 @@ fn random_list(random: &mut Random, is_full: bool) -> ActionList {
             let mut action = Action::new("", "", random_condition(random))
                 .turn_rate(TAU * random.below(2) as f32);
             action = action.fades(0.2 * random.below(3) as f32, 0.3 * random.below(3) as f32);
-            let action =
-                if random.unit() < 0.6 { action.cancel(random_condition(random)) } else { action };
-            let action =
-                if random.unit() < 0.3 { action.one_shot() } else { action.random_start() };
+            if random.unit() < 0.6 {
+                action = action.cancel(random_condition(random));
+            }
+            action = if random.unit() < 0.3 { action.one_shot() } else { action.random_start() };
             let duration = 0.4 * random.below(4) as f32;
             let natural_speed = random.below(3) as f32;
             let options: [fn(Action) -> Action; 7] = [
@@ -41,10 +47,11 @@ fn random_list(random: &mut Random, is_full: bool) -> ActionList {
                 Action::impacting,
                 Action::hold,
             ];
-            let action = options
-                .into_iter()
-                .filter(|_| is_full && random.below(4) == 0)
-                .fold(action, |action, option| option(action));
+            for option in options {
+                if is_full && random.below(4) == 0 {
+                    action = option(action);
+                }
+            }
             let natural_yaw = random.between(-3.0, 3.0);
             let motion = RootMotion(vec![[0.0; 3], [0.1, 0.5, 1.0]]);
             (
@@ -95,8 +102,7 @@ proptest! {
             let mut manners = vec![Manner::default(); count];
             let mut rows = vec![Matcher::default(); count];
             let mut bodies = vec![Body::default(); count];
-            let mut outbox = Outbox::default();
-            outbox.fit(count, 1);
+            let mut reports = outbox(count);
             for _ in 0..30 {
                 for ((matcher, body), manner) in rows.iter_mut().zip(&mut bodies).zip(&mut manners) {
                     if random.unit() < 0.3 {
@@ -115,7 +121,8 @@ proptest! {
                 let mut changes = Vec::new();
                 let mut matchers: Columns<Matcher> = rows.iter().copied().collect();
                 let mut columns: Columns<Manner> = manners.iter().copied().collect();
-                kernel::update(&workers, &list, (&mut matchers, is_full.then_some(&mut columns)), kernel::Movers { bodies: &bodies.iter().copied().collect(), turns: Default::default() }, dt, &mut outbox);
+                let movers = kernel::Movers { bodies: &bodies.iter().copied().collect(), turns: Default::default() };
+                kernel::update(&workers, &list, (&mut matchers, is_full.then_some(&mut columns)), movers, dt, &mut reports);
                 for (row, (matcher, body)) in rows.iter_mut().zip(&bodies).enumerate() {
                     let report = |report| changes.push((row as u32, report));
                     if is_full {
@@ -126,7 +133,7 @@ proptest! {
                 }
                 assert_same_bits(matchers.iter(), &rows);
                 assert_same_bits(columns.iter(), &manners);
-                let mut found: Vec<_> = outbox.drain().collect();
+                let mut found: Vec<_> = reports.drain().collect();
                 found.sort_by_key(|report| report.0);
                 prop_assert_eq!(found, changes);
             }
@@ -135,7 +142,10 @@ proptest! {
 }
 
 /// One matcher, run through the kernel. Each action comes with its clip's duration and natural speed.
-struct Probe(ActionList, Columns<Matcher>);
+struct Probe {
+    list: ActionList,
+    matchers: Columns<Matcher>,
+}
 
 impl Probe {
     fn new(actions: &[(Action, f32, f32)]) -> Self {
@@ -147,21 +157,19 @@ impl Probe {
         let list = ActionList::new(
             actions.iter().map(|(action, duration, speed)| (action, timing(*duration, *speed))),
         );
-        Self(list.unwrap(), [Matcher::default()].into_iter().collect())
+        Self { list: list.unwrap(), matchers: [Matcher::default()].into_iter().collect() }
     }
 
     fn step_body(&mut self, body: Body, dt: f32) -> Matcher {
-        let mut outbox = Outbox::default();
-        outbox.fit(1, 1);
         kernel::update(
             &every_level().last().unwrap(),
-            &self.0,
-            (&mut self.1, None),
+            &self.list,
+            (&mut self.matchers, None),
             kernel::Movers { bodies: &[body].into_iter().collect(), turns: Default::default() },
             dt,
-            &mut outbox,
+            &mut outbox(1),
         );
-        self.1.get(0)
+        self.matchers.get(0)
     }
 
     fn step(&mut self, speed: f32, dt: f32) -> Matcher {
@@ -205,9 +213,13 @@ fn playback_follows_the_ground_covered_and_the_character_s_size() {
 #[test]
 fn gaits_stay_in_step_through_a_cross_fade_and_one_that_returns_is_reclaimed() {
     let mut probe = Probe::new(&gaits());
-    (0..9).for_each(|_| _ = probe.step(1.6, 0.25));
+    for _ in 0..9 {
+        probe.step(1.6, 0.25);
+    }
     assert_near(probe.step(5.0, 0.0).current.phase * 0.8, 0.2, 1e-6);
-    let half_way = (0..3).map(|_| probe.step(5.0, 0.05)).last().unwrap();
+    probe.step(5.0, 0.05);
+    probe.step(5.0, 0.05);
+    let half_way = probe.step(5.0, 0.05);
     assert_eq!(half_way.fading[0].phase, half_way.current.phase);
     assert_near(half_way.fading[0].weight, 0.5, 1e-6);
     assert_near(half_way.current.weight, 0.5, 1e-6);
@@ -237,7 +249,7 @@ fn a_turn_builds_up_while_standing_and_a_one_shot_plays_out() {
 
     let mut probe = Probe::new(&actions);
     let waving = (0..20).take_while(|&tick| {
-        probe.1.edit(0, |matcher| matcher.capabilities = u32::from(tick == 0));
+        probe.matchers.edit(0, |matcher| matcher.capabilities = u32::from(tick == 0));
         probe.step(0.0, 0.125).current.action == 1
     });
     // It starts to fade out 0.3 s before its end.

@@ -144,10 +144,9 @@ fn a_walk_is_never_the_idle_and_a_backward_one_never_the_walk() {
     assert_eq!(chosen(&prepared(&model))[0], "Breathing");
 
     let mut data = model::data(&renamed(["a", "b", "c", "d", "e", "f"])).clone();
-    data.clips[1]
-        .tracks
-        .iter_mut()
-        .for_each(|track| track.values = track.values.iter().rev().copied().collect());
+    for track in &mut data.clips[1].tracks {
+        track.values = track.values.iter().rev().copied().collect();
+    }
     let character = prepared(&data.finish().unwrap());
     assert!(
         character.notes().is_empty() && character.actions().iter().all(|action| action.clip != "b")
@@ -158,10 +157,9 @@ fn a_walk_is_never_the_idle_and_a_backward_one_never_the_walk() {
 fn a_gait_is_measured_despite_stepped_keys_a_sliding_hand_or_another_rest_pose() {
     let changes: [fn(&mut ModelData); 3] = [
         |data| {
-            data.clips[1]
-                .tracks
-                .iter_mut()
-                .for_each(|track| track.interpolation = Interpolation::Step)
+            for track in &mut data.clips[1].tracks {
+                track.interpolation = Interpolation::Step;
+            }
         },
         |data| {
             let mut tracks = data.clips[1].tracks.clone();

@@ -26,8 +26,14 @@ proptest! {
             let mut ended = outbox(count);
             for dt in [0.0, 0.016, 0.033, 1.0].into_iter().cycle().take(20) {
                 kernel::update(&workers, &mut stacks, dt, &mut ended);
-                let controls = rows.iter_mut().zip(0..).flat_map(|(controls, row)| controls.iter_mut().map(move |control| (row, control)));
-                let expected: Vec<(u32, u32)> = controls.filter_map(|(row, control)| reference::update(control, dt).then_some((row, control.animation))).collect();
+                let mut expected: Vec<(u32, u32)> = Vec::new();
+                for (row, controls) in rows.iter_mut().enumerate() {
+                    for control in controls {
+                        if reference::update(control, dt) {
+                            expected.push((row as u32, control.animation));
+                        }
+                    }
+                }
                 let mut found: Vec<_> = ended.drain().collect();
                 found.sort_unstable();
                 prop_assert_eq!(found, expected);

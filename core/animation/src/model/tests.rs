@@ -58,6 +58,7 @@ fn held_channels_are_counted_before_they_are_spread_over_every_frame() {
     assert_refused(Model::person().with_keyframes(&wide), "keys, but the limit");
 }
 
+/// A quadratic search gives the same answer, so it shows as a test that does not end.
 #[test]
 fn bunched_keys_do_not_make_the_search_for_a_grid_quadratic() {
     let bunched = (0..100_000).map(|key| f64::from(key) * 1e-15);

@@ -84,10 +84,8 @@ fn random_clip(
                         .into()
                 }
             };
-            let values = (0..times.len()
-                * if interpolation == Interpolation::Cubic { 3 } else { 1 })
-                .map(value)
-                .collect();
+            let values_per_key = if interpolation == Interpolation::Cubic { 3 } else { 1 };
+            let values = (0..times.len() * values_per_key).map(value).collect();
             if !times.is_empty() {
                 tracks.push(Track {
                     joint: index,
@@ -100,7 +98,7 @@ fn random_clip(
             }
         }
     }
-    // The first numbers of some tracks do for sliders.
+    // Copies of the first tracks drive the sliders, which read only the first number of each key.
     let slider = |(joint, track): (usize, &Track)| Track {
         joint,
         property: Property::Weight,
@@ -179,7 +177,9 @@ fn random_style(random: &mut Random) -> Style {
         .copied()
         .unwrap_or(ShortestArc);
     style.root = (random.below(3) == 0).then(|| rows(random_transform(random, 0.2).matrix()));
-    for part in (0..[0, 0, 3][random.below(3)]).map(|_| random.below(JOINTS)).collect::<Vec<_>>() {
+    let count: usize = [0, 0, 3][random.below(3)];
+    let overridden: Vec<usize> = (0..count).map(|_| random.below(JOINTS)).collect();
+    for part in overridden {
         style.set(
             part,
             Some(Override {
@@ -194,10 +194,9 @@ fn random_style(random: &mut Random) -> Style {
 
 #[track_caller]
 fn assert_all_near(found: &[JointMatrix], expected: &[JointMatrix], tolerance: f32) {
-    entries(found)
-        .iter()
-        .zip(entries(expected))
-        .for_each(|(found, expected)| assert_near(*found, *expected, tolerance));
+    for (found, expected) in entries(found).iter().zip(entries(expected)) {
+        assert_near(*found, *expected, tolerance);
+    }
 }
 
 fn entries(matrices: &[JointMatrix]) -> &[f32] {
@@ -213,7 +212,8 @@ proptest! {
         let (model, mut rig) = random_rig(&mut random, if sheared { 0.2 } else { 0.0 });
         add_layers(&mut random, &model, &mut rig);
         prop_assert_eq!([1, 3, 4, 7].map(|clip| rig.clip(clip).is_rigid()), [!sheared, false, !sheared, !sheared]);
-        let (recipes, style): (Vec<Recipe>, _) = ((0..count).map(|_| random_recipe(&mut random, &rig)).collect(), random_style(&mut random));
+        let recipes: Vec<Recipe> = (0..count).map(|_| random_recipe(&mut random, &rig)).collect();
+        let style = random_style(&mut random);
         let expected: Vec<JointMatrix> = recipes.iter().flat_map(|recipe| reference::pose(&rig, recipe, &style)).collect();
         for level in Level::all() {
             assert_all_near(&kernel::pose_styled(level, &rig, &recipes, &style), &expected, 2e-5);
@@ -233,7 +233,8 @@ proptest! {
             let mut source = random_clip(&mut random, &model, Interpolation::Linear, 0.0);
             source.tracks.retain(|track| track.joint == 3 * clip || track.joint % 2 == 0 && track.property == Property::Rotation);
             let mask: Vec<f32> = (0..JOINTS + SLIDERS).map(|_| random.below(3) as f32 / 2.0).collect();
-            rig.insert(BakedClip::new(&rig, source, Some(&mask[..]).filter(|_| clip > 1), layering));
+            let mask = if clip > 1 { Some(&mask[..]) } else { None };
+            rig.insert(BakedClip::new(&rig, source, mask, layering));
             let recipes: Vec<Recipe> = (0..20).map(|_| {
                 let mut recipe = Recipe::default();
                 for clip in [0; 3].map(|_| random.below(clip + 2) as u32) {
@@ -247,6 +248,7 @@ proptest! {
             }
         }
         prop_assert!(rig.links.iter().any(|link| matches!(link.motion, motion::Motion::Turns(_))));
+        // A case with no still joint is replaced by another.
         prop_assume!(rig.links.iter().any(|link| link.motion == motion::Motion::Still));
     }
 
@@ -270,7 +272,8 @@ proptest! {
         let mut random = Random(seed);
         let (model, mut rig) = random_rig(&mut random, 0.0);
         add_layers(&mut random, &model, &mut rig);
-        let (recipes, style): (Vec<Recipe>, _) = ((0..count).map(|_| random_recipe(&mut random, &rig)).collect(), random_style(&mut random));
+        let recipes: Vec<Recipe> = (0..count).map(|_| random_recipe(&mut random, &rig)).collect();
+        let style = random_style(&mut random);
         for level in Level::all() {
             let alone: Vec<JointMatrix> = recipes.iter().flat_map(|recipe| kernel::pose_styled(level, &rig, &[*recipe], &style)).collect();
             prop_assert!(alone == kernel::pose_styled(level, &rig, &recipes, &style));
@@ -345,10 +348,9 @@ fn a_rotation_blended_with_its_own_negative_stays_that_rotation() {
 fn less_detail_keeps_the_heaviest_clips() {
     let mut recipe = Recipe::default();
     let (_, rig) = random_rig(&mut Random(1), 0.0);
-    [0.1, 0.0, 0.6, 0.2]
-        .into_iter()
-        .zip(0..)
-        .for_each(|(weight, clip)| recipe.add(Role::Mix, Layer { clip, phase: 0.0, weight }));
+    for (clip, weight) in [(0, 0.1), (1, 0.0), (2, 0.6), (3, 0.2)] {
+        recipe.add(Role::Mix, Layer { clip, phase: 0.0, weight });
+    }
     recipe.finish(&rig, 2);
     assert_eq!(recipe.layers().iter().map(|layer| layer.clip).collect::<Vec<_>>(), [2, 3]);
 }
@@ -357,6 +359,7 @@ fn less_detail_keeps_the_heaviest_clips() {
 fn a_rig_that_is_full_takes_no_more_clips() {
     let mut rig = Rig::new(crate::model::data(&crate::Model::person()));
     assert!(rig.bytes > 0 && rig.check_room().is_ok());
+    // The most that the baked clips of one rig may take.
     rig.bytes = 1 << 30;
     assert!(rig.check_room().is_err());
 }

@@ -16,7 +16,9 @@ fn random_list(random: &mut Random) -> ActionList {
         for option in [Action::filler, Action::hold, Action::impacting, |action: Action| {
             action.cue("", 0.0, &[]).cue("", 6.0, &[])
         }] {
-            action = if random.below(3) == 0 { option(action) } else { action };
+            if random.below(3) == 0 {
+                action = option(action);
+            }
         }
         let motion = RootMotion(vec![[0.0; 3], [0.2, 1.0, 0.5]]);
         (
@@ -50,10 +52,16 @@ proptest! {
             for _ in 0..40 {
                 for entries in &mut rows {
                     let action = 1 + random.below(8) as u32;
-                    let after = Some(Ticket(entries[random.below(2)].ticket)).filter(|ticket| ticket.0 > 0 && random.unit() < 0.5);
+                    let earlier = entries[random.below(2)].ticket;
+                    let after = if earlier > 0 && random.unit() < 0.5 { Some(Ticket(earlier)) } else { None };
                     let how = Queuing { rate: [None, Some(0.4), Some(2.5)][random.below(3)], delay: 0.1 * random.below(3) as f32, after, ..Queuing::default() };
                     match random.below(8) {
-                        0 | 1 if entries[DEPTH - 1].stage == stage::FREE => tickets += u32::from(reference::play(&list, entries, action, tickets + 1, &how).is_ok()),
+                        0 | 1 if entries[DEPTH - 1].stage == stage::FREE => {
+                            let played = reference::play(&list, entries, action, tickets + 1, &how);
+                            if played.is_ok() {
+                                tickets += 1;
+                            }
+                        }
                         2 => reference::stop(&list, entries, action, &mut note),
                         _ => {}
                     }

@@ -26,7 +26,10 @@ proptest! {
                 for aim in rows.iter_mut().flatten() {
                     let [a, b, c] = [0; 3].map(|_| random.between(-3.0, 3.0));
                     let targets = [None, Some(Target::point([a, b, c])), Some(Target::direction(a, b)), Some(Target::scan(a, 0.7, c).relative())];
-                    targets.get(random.below(20)).into_iter().for_each(|target| aim.point_at(target.as_ref(), 0.0));
+                    // Four in five keep the target that they have.
+                    if let Some(target) = targets.get(random.below(20)) {
+                        aim.point_at(target.as_ref(), 0.0);
+                    }
                 }
                 let mut stacks = stacks_of(&rows);
                 let mut expected = Vec::new();
@@ -37,8 +40,10 @@ proptest! {
                     let owner = Owner { position: bodies[row].position, yaw: matchers[row].yaw, scale: bodies[row].scale };
                     let (state, vector) = rule::update(tracker, owner, aim.given, aim.state, dt, tracker.kept(dt));
                     if aim.given[FORM] != form::NONE {
-                        let limits = rule::limits_reached([aim.state[LIMITS], state[LIMITS]], aim.given[FORM] == form::SCAN).filter(|_| tracker.reports);
-                        expected.extend(limits.map(|limit| (row as u32, index as u32, limit)));
+                        if tracker.reports {
+                            let limits = rule::limits_reached([aim.state[LIMITS], state[LIMITS]], aim.given[FORM] == form::SCAN);
+                            expected.extend(limits.map(|limit| (row as u32, index as u32, limit)));
+                        }
                         aim.state = state;
                         aim.vector = vector;
                     } else if aim.strength() > 0.0 {

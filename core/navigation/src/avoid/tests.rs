@@ -31,11 +31,11 @@ fn random_crowd(
         {
             position = last.position;
         }
-        let Some(surface) = level.map_or(Some(NONE), |level| {
-            level.0.locate(position.into(), None, 0.0).map(|place| place.triangle)
-        }) else {
-            continue;
-        };
+        let mut surface = NONE;
+        if let Some(level) = level {
+            let Some(place) = level.0.locate(position.into(), None, 0.0) else { continue };
+            surface = place.triangle;
+        }
         let radius = [0.2, 0.25, 0.25, 0.7][random.below(sizes)];
         let radius =
             if has_giants && random.below(60) == 0 { random.between(1.0, 9.0) } else { radius };
@@ -64,7 +64,8 @@ fn avoid_all(
     index: &Index,
     walls: Option<Walls>,
     movement: &Movement,
-    (agents, intents): (&mut [Agent], &[Intent]),
+    agents: &mut [Agent],
+    intents: &[Intent],
 ) {
     let mut stirring = Stirring::default();
     stirring.resize(agents.len());
@@ -87,7 +88,7 @@ proptest! {
         let expected: Vec<Outcome> = (0..count).map(|place| reference::update((&index, &intents), mesh, &movement, 0.03, place)).collect();
         for workers in every_level() {
             let mut agents = agents.clone();
-            avoid_all(&workers, &index, mesh, &movement, (&mut agents, &intents));
+            avoid_all(&workers, &index, mesh, &movement, &mut agents, &intents);
             for (place, expected) in expected.iter().enumerate() {
                 let found = &agents[index.number(place)].outcome();
                 prop_assert!(bytemuck::bytes_of(found) == bytemuck::bytes_of(expected), "{place}: {found:?} is not {expected:?}");
@@ -125,7 +126,7 @@ proptest! {
     }
 
     #[test]
-    fn the_programs_find_what_trying_every_velocity_finds(seed: u32) {
+    fn the_linear_programs_find_what_trying_every_velocity_finds(seed: u32) {
         let mut random = Random(seed);
         let plane = |_| Plane { normal: Vec2::from_angle(random.between(-3.2, 3.2)).into(), offset: random.between(-1.0, 0.4) };
         let planes = [0; 7].map(plane);
@@ -179,7 +180,7 @@ fn a_heap_too_deep_to_search_parts_the_same_way_at_any_width() {
     let (index, agents, intents) = random_crowd(&mut Random(1), 5000, 2.5, None);
     let mut outcomes = every_level().map(|workers| {
         let mut agents = agents.clone();
-        avoid_all(&workers, &index, None, &Movement::game(), (&mut agents, &intents));
+        avoid_all(&workers, &index, None, &Movement::game(), &mut agents, &intents);
         agents
     });
     let first = outcomes.next().unwrap();

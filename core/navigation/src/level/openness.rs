@@ -80,7 +80,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn it_never_promises_more_room_than_there_is_and_in_the_open_promises_most() {
+    fn openness_never_promises_more_room_than_there_is_and_in_the_open_promises_most() {
         let mut random = Random(1);
         for (side, corner) in [(30.0, 0.0), (300.0, -150.0), (900.0, 19_000.0)] {
             let mut point = || Vec2::new(random.unit(), random.unit()) * side + corner;

@@ -16,6 +16,12 @@ fn open_area(mesh: &Mesh) -> f32 {
         .sum()
 }
 
+/// The `on_wall` of each open triangle, as text to compare.
+fn wall_marks(mesh: &Mesh) -> String {
+    let open = mesh.triangles.iter().filter(|triangle| !triangle.closed);
+    format!("{:?}", Vec::from_iter(open.map(|triangle| triangle.on_wall)))
+}
+
 #[test]
 fn an_outline_may_run_either_way_and_repeat_its_start_and_obstacles_may_overlap_anything() {
     let obstacles = [square(2.0, 2.0, 2.0), square(3.0, 3.0, 2.0), square(9.0, -1.0, 2.0)];
@@ -133,10 +139,10 @@ proptest! {
             add_barriers(&mut level, [(id, barrier)], &Numbering::new()).unwrap();
             let mesh = Arc::make_mut(&mut level.0);
             prop_assert!((open_area(&uncut.0) - open_area(mesh) - size * size / 2.0).abs() < 0.015 * size + 1e-3);
-            let marked = format!("{:?}", Vec::from_iter(mesh.triangles.iter().filter(|own| !own.closed).map(|own| own.on_wall)));
+            let marked = wall_marks(mesh);
             let mut anew = mesh.clone();
             anew.index();
-            prop_assert_eq!(marked, format!("{:?}", Vec::from_iter(anew.triangles.iter().filter(|own| !own.closed).map(|own| own.on_wall))));
+            prop_assert_eq!(marked, wall_marks(&anew));
             let mut anew = mesh.clone();
             anew.list_necks();
             mesh.set_barrier(id, false);
@@ -147,7 +153,7 @@ proptest! {
             }
             prop_assert!((open_area(&uncut.0) - open_area(mesh)).abs() < 1e-2 && (walls(&uncut.0) - walls(mesh)).abs() < 1e-3);
             let mut restored = uncut.clone();
-            add_barriers(&mut restored, mesh.barriers().map(|(id, own)| (id, own.clone())), &mesh.numbering()).unwrap();
+            add_barriers(&mut restored, mesh.barriers().map(|(id, barrier)| (id, barrier.clone())), &mesh.numbering()).unwrap();
             prop_assert_eq!(restored.0.layout(), mesh.layout());
             prop_assert_eq!(&restored.0.neck_lists, &mesh.neck_lists);
         }
@@ -158,13 +164,18 @@ proptest! {
     #[test]
     fn no_step_of_any_length_ends_in_or_beyond_a_wall(seed: u32) {
         let mut random = Random(seed);
+        // Twelve cells by twelve. The column from x = 6 to 7 is all wall.
         let open: Vec<bool> = (0..144).map(|cell| cell == 0 || cell % 12 != 6 && random.unit() < 0.75).collect();
         let level = Level::from_grid(12, &open, 1.0).unwrap();
         let mut place = level.0.locate(Vec2::splat(0.5), None, 0.0).unwrap();
         for _ in 0..2000 {
             let step = Vec2::from_array([0; 2].map(|_| random.between(-3.0, 3.0)));
             // Whole and half cells aim straight at corners and along walls.
-            place = level.0.walkable().advance(place, if random.below(3) == 0 { ((place.point + step) * 2.0).round() / 2.0 } else { place.point + step });
+            let mut aim = place.point + step;
+            if random.below(3) == 0 {
+                aim = (aim * 2.0).round() / 2.0;
+            }
+            place = level.0.walkable().advance(place, aim);
             prop_assert!(place.point.x <= 6.0 && level.0.clamp(place.triangle, place.point).distance(place.point) < 1e-3);
         }
     }

@@ -49,9 +49,10 @@ proptest! {
                     agents[row].velocity = [0; 2].map(|_| random.between(-0.5, 0.5));
                     agents[row].stall = random.unit();
                     let turn = turns[row / TILE_ROWS];
-                    match turn.is_idle {
-                        true => reference::glide(&mut rows[row], &mut expected[row], 0.05),
-                        false => reference::integrate(&mut rows[row], &mut expected[row], &intents[row], &agents[row].outcome(), 0.05),
+                    if turn.is_idle {
+                        reference::glide(&mut rows[row], &mut expected[row], 0.05);
+                    } else {
+                        reference::integrate(&mut rows[row], &mut expected[row], &intents[row], &agents[row].outcome(), 0.05);
                     }
                 }
                 let stirring = stirring.blocks_from(0);

@@ -121,7 +121,8 @@ fn plain_cost(mesh: &Mesh, from: Place, to: Place) -> f32 {
         (0..3).filter(|&edge| edge != entry).map(by).chain(direct).fold(f32::INFINITY, f32::min)
     };
     let mut has_fallen = true;
-    while std::mem::take(&mut has_fallen) {
+    while has_fallen {
+        has_fallen = false;
         for (triangle, edge) in sides() {
             let Some((beyond, entry)) = mesh.across(triangle, edge) else { continue };
             for (gate, point) in gates(triangle, edge).into_iter().enumerate() {
@@ -158,9 +159,10 @@ proptest! {
         let expected = plain_cost(mesh, from, to);
         let guide = Some(guide::Guide::to(mesh, [from].into_iter()));
         let found = Vec::from_iter(every_level().map(|workers| [None, guide].map(|guide| cost(workers.level, guide))));
-        let [plain, hurried] = found[0];
-        prop_assert!(found.iter().all(|own| *own == found[0]));
-        prop_assert!((plain.0 - expected).abs() < 0.1, "{plain:?} for {expected}");
-        prop_assert!(hurried.0 < 1.03 * expected && hurried.1 < plain.1, "{hurried:?} for {plain:?}");
+        let [(unguided_cost, unguided_nodes), (guided_cost, guided_nodes)] = found[0];
+        prop_assert!(found.iter().all(|at_level| *at_level == found[0]));
+        prop_assert!((unguided_cost - expected).abs() < 0.1, "{unguided_cost} for {expected}");
+        prop_assert!(guided_cost < 1.03 * expected, "{guided_cost} for {expected}");
+        prop_assert!(guided_nodes < unguided_nodes, "{guided_nodes} nodes for {unguided_nodes}");
     }
 }

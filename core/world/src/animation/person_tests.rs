@@ -18,6 +18,7 @@ fn the_skin_is_one_closed_surface_that_faces_outwards() {
     for triangle in part.indices.as_chunks::<3>().0 {
         let corners = triangle.map(|index| Vec3::from(part.vertices[index as usize].position));
         volume += corners[0].dot(corners[1].cross(corners[2])) / 6.0;
+        // Adding zero turns −0 into 0, so that equal corners have equal bits.
         let bits = corners.map(|corner| (corner + 0.0).to_array().map(f32::to_bits));
         (0..3).for_each(|edge| *edges.entry([bits[edge], bits[(edge + 1) % 3]]).or_insert(0) += 1);
     }
@@ -61,7 +62,9 @@ fn slide(spawn: Spawn, face: Option<f32>, ticks: std::ops::Range<usize>) -> f32 
     let mut poses = Poses::default();
     let kind = world.add_kind(&Character::person(), &Machine::travel()).unwrap();
     let handle = world.spawn(kind, [spawn]).unwrap()[0];
-    face.into_iter().for_each(|heading| world.apply(handle, Command::Face(heading)).unwrap());
+    if let Some(heading) = face {
+        world.apply(handle, Command::Face(heading)).unwrap();
+    }
     let is_sole =
         |vertex: &&Vertex| vertex.position[1] == 0.0 && vertex.dye == Paint::Sole.resolve().0;
     let soles: Vec<&Vertex> =

@@ -24,18 +24,19 @@ fn random_machine(random: &mut Random) -> Machine {
                     .map(|bit| (Input::Bit(bit + random.below(2) as u8), random.unit() < 0.5));
                 state = state.when_all(tests, random.below(count).to_string());
             }
-            let state = if random.unit() < 0.7 {
-                state.then(random.below(count).to_string())
-            } else {
-                state
-            };
-            let state = if random.unit() < 0.2 {
-                state.chance(0.4, random.below(count).to_string())
-            } else {
-                state
-            };
-            let state = if random.unit() < 0.3 { state.interruptible() } else { state };
-            if random.unit() < 0.2 { state.set_input(0, random.unit() < 0.5) } else { state }
+            if random.unit() < 0.7 {
+                state = state.then(random.below(count).to_string());
+            }
+            if random.unit() < 0.2 {
+                state = state.chance(0.4, random.below(count).to_string());
+            }
+            if random.unit() < 0.3 {
+                state = state.interruptible();
+            }
+            if random.unit() < 0.2 {
+                state = state.set_input(0, random.unit() < 0.5);
+            }
+            state
         })
         .collect();
     let mut any = State::any();

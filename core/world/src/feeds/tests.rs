@@ -82,7 +82,9 @@ impl Probe {
     fn show(&mut self, time: f64) -> Body {
         let latency = (self.now - time) as f32;
         self.filters.lanes.edit(0, |filter| {
-            (filter.latency, filter.ideal, filter.lead) = (latency, latency, NO_LEAD)
+            filter.latency = latency;
+            filter.ideal = latency;
+            filter.lead = NO_LEAD;
         });
         self.step(0.0)
     }
@@ -101,14 +103,14 @@ fn latency_aims_at_the_newest_age_plus_two_intervals_and_gets_there_gently() {
 #[test]
 fn waypoints_run_as_straight_as_the_error_boxes_allow() {
     let mut probe = Probe::new(0.35);
-    [(0.0, 0.0), (0.1, 0.1), (0.2, 0.25), (0.3, 0.45)]
-        .iter()
-        .for_each(|&(time, x)| probe.feed(time, x, 0.1, 0.0));
+    for (time, x) in [(0.0, 0.0), (0.1, 0.1), (0.2, 0.25), (0.3, 0.45)] {
+        probe.feed(time, x, 0.1, 0.0);
+    }
     let waypoint = |age, x| Waypoint { age, position: [x, 0.0, 0.0], ..Waypoint::default() };
-    probe
-        .filters
-        .lanes
-        .edit(0, |filter| (filter.from, filter.to) = (waypoint(0.35, 0.0), waypoint(0.25, 0.1)));
+    probe.filters.lanes.edit(0, |filter| {
+        filter.from = waypoint(0.35, 0.0);
+        filter.to = waypoint(0.25, 0.1);
+    });
     let body = probe.show(0.15);
     assert_near(body.position[0], 0.1625, 1e-6);
     assert_near(body.velocity[0], 1.25, 1e-5);
@@ -170,14 +172,14 @@ fn passengers_are_carried_alike_in_lanes_and_alone() {
         let mut carried = rides.clone();
         ride::carry(workers.level, &mut carried);
         for (mut ride, found) in rides.iter().copied().zip(carried) {
-            let own = ride;
+            let aboard = ride;
             let [position, angles] = ride.vehicle;
             ride.carry();
             assert_eq!(bytemuck::bytes_of(&ride), bytemuck::bytes_of(&found));
             let back = Pose { position, angles }
                 .enclose(&Pose { position: ride.position, angles: ride.angles });
-            (0..3).for_each(|axis| assert_near(back.position[axis], own.position[axis], 1e-3));
-            assert_near(back.angles[1], own.angles[1], 1e-3);
+            (0..3).for_each(|axis| assert_near(back.position[axis], aboard.position[axis], 1e-3));
+            assert_near(back.angles[1], aboard.angles[1], 1e-3);
         }
     }
 }

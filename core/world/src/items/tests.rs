@@ -27,7 +27,9 @@ fn random_item(random: &mut Random) -> Item {
         state.drain = random.between(0.0, 40.0);
         state.spends = random.below(2) as u32;
         state.loaded = [None, Some(true), Some(false)][random.below(3)];
-        state.announces.extend(Announcement::ALL.get(random.below(8)));
+        if let Some(&announcement) = Announcement::ALL.get(random.below(8)) {
+            state.announces.push(announcement);
+        }
         settings.states.push(state);
     }
     settings.carry_remainder = random.unit() < 0.5;
@@ -37,7 +39,7 @@ fn random_item(random: &mut Random) -> Item {
     Item::new(settings).unwrap()
 }
 
-fn meddle(slot: &mut Slot, mut random: Random) {
+fn disturb(slot: &mut Slot, mut random: Random) {
     match random.below(12) {
         0 | 1 => {
             slot.mount(Request { item: random.below(4) as u32, inputs: random.word(), spare: 4 })
@@ -51,7 +53,16 @@ fn meddle(slot: &mut Slot, mut random: Random) {
                 ..Bulletin::default()
             })
         }
-        _ => slot.run.inputs ^= 1 << [0, 1, 5, 9 + ASKED, 10 + ASKED][random.below(5)],
+        _ => {
+            let inputs = [
+                ItemInput::Loaded.bit(),
+                ItemInput::Generic0.bit(),
+                ItemInput::Ammunition.bit(),
+                ItemInput::Trigger.bit() << ASKED,
+                ItemInput::AlternateTrigger.bit() << ASKED,
+            ];
+            slot.run.inputs ^= inputs[random.below(inputs.len())];
+        }
     }
 }
 
@@ -76,19 +87,19 @@ proptest! {
                 let dt = [0.0, 0.016, 0.032, 0.2][random.below(4)];
                 for (row, (energy, slots)) in rows.iter_mut().enumerate() {
                     let slot = random.below(2);
-                    let whim = Random(random.word());
+                    let cause = Random(random.word());
                     let (run, hold) = &mut slots[slot];
-                    meddle(&mut Slot { items: &items, run, hold, energy, row: row as u32, slot: slot as u8, steps: &mut steps }, whim);
-                    racks.edit(&items, row, slot as u8, |slot| meddle(slot, whim));
+                    disturb(&mut Slot { items: &items, run, hold, energy, row: row as u32, slot: slot as u8, steps: &mut steps }, cause);
+                    racks.edit(&items, row, slot as u8, |slot| disturb(slot, cause));
                     reference::update((&items, &carrier), (row as u32, energy), slots, dt, &mut steps);
                 }
                 racks.update(&workers, &items, &carrier, dt);
                 let mut found: Vec<Step> = racks.steps.drain().collect();
                 found.sort_by_key(|step| step.row);
                 prop_assert_eq!(found, std::mem::take(&mut steps));
-                assert_same_bits(racks.energy.iter(), &rows.iter().map(|row| row.0).collect::<Vec<_>>());
+                assert_same_bits(racks.energy.iter(), &rows.iter().map(|(energy, _)| *energy).collect::<Vec<_>>());
                 for (slot, rack) in racks.slots.iter().enumerate() {
-                    let (runs, holds): (Vec<_>, Vec<_>) = rows.iter().map(|row| (row.1[slot].0, Whole(row.1[slot].1))).unzip();
+                    let (runs, holds): (Vec<_>, Vec<_>) = rows.iter().map(|(_, slots)| (slots[slot].0, Whole(slots[slot].1))).unzip();
                     assert_same_bits(rack.runs.iter(), &runs);
                     assert_same_bits(rack.holds.iter(), &holds);
                 }
@@ -127,6 +138,7 @@ impl Client {
     }
 
     /// The state that it ends in, the announcements that it shows, and whether more are due.
+    /// `counters` has an octal digit for each announcement: shots are the lowest, and reloads the highest.
     fn hear(&mut self, inputs: u32, counters: u32, announcing: u32) -> (&str, Vec<u8>, bool) {
         let Self { items, run, hold, steps } = self;
         let mut slot = Slot { items, run, hold, energy: &mut 0.0, row: 0, slot: 0, steps };

@@ -42,7 +42,9 @@ fn samples(item: &Item) -> Vec<Vec<u8>> {
     for round in 0..3 {
         link.write(&server, [0.0; 3], |packet| packets.push(packet.to_vec())).unwrap();
         link.send(handles[3], "hello", round).unwrap();
-        server.despawn(&handles[3..][..usize::from(round == 1)]).unwrap();
+        if round == 1 {
+            server.despawn(&[handles[3]]).unwrap();
+        }
         server.step(0.1).unwrap();
     }
     packets
@@ -65,7 +67,7 @@ proptest! {
     }
 }
 
-/// The checksum is made good, so that the garbling gets as far as it can.
+/// Each garbled packet gets a valid checksum, so that it reaches the code behind that check.
 #[test]
 fn any_bytes_give_an_error_or_a_valid_update() {
     let item = Item::new(ItemSettings::rifle()).unwrap();
@@ -81,6 +83,7 @@ fn any_bytes_give_an_error_or_a_valid_update() {
         let mut replicator = Replicator::new(&ReplicatorSettings::default()).unwrap();
         for _ in 0..60 {
             let mut bytes = packets[random.below(packets.len())].clone();
+            // Takes the checksum off.
             bytes.truncate(bytes.len() - 4);
             for _ in 0..random.below(4) {
                 let at = random.below(bytes.len());
@@ -104,8 +107,11 @@ fn any_bytes_give_an_error_or_a_valid_update() {
                         .all(|status| status.position.iter().all(|part| part.is_finite()))
             );
             replicator.write(&client, [0.0; 3], |_| {}).unwrap();
+            // The server gets half of the same bytes, behind a client's mark and version.
             _ = replicator.read(&sealed([&b"TC\x02"[..], &bytes[bytes.len() / 2..]].concat()));
-            replica.reply().into_iter().for_each(|reply| replicator.read(&reply).unwrap());
+            if let Some(reply) = replica.reply() {
+                replicator.read(&reply).unwrap();
+            }
         }
     }
     assert!(outcomes.iter().all(|&count| count > 3000), "{outcomes:?}");

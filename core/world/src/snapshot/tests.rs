@@ -53,7 +53,8 @@ fn values_that_no_run_could_leave_are_refused() {
         }),
         ("queue", |world| {
             world.crowd.tables[0].animation.queue.edit(0, |entries| {
-                (entries[1].stage, entries[1].behind) = (stage::CHAINED, entries[1].ticket)
+                entries[1].stage = stage::CHAINED;
+                entries[1].behind = entries[1].ticket;
             })
         }),
         ("control", |world| {
@@ -122,13 +123,16 @@ fn attachments_that_form_a_ring_or_share_a_child_are_refused() {
 
 #[test]
 fn an_event_that_awaits_the_next_step_names_its_state_after_the_states_are_reordered() {
-    let [mut before, mut after] = [["rest", "spare"], ["spare", "rest"]].map(|names| {
+    let world_with = |states: [&'static str; 2]| {
         let mut world = World::default();
-        let machine = Machine::new(names.map(crate::State::new)).unwrap();
-        (world.add_kind(&teem_animation::Character::person(), &machine).unwrap(), world)
-    });
-    before.1.spawn(before.0, [Spawn::at([0.0; 3])]).unwrap();
-    after.1.restore(&before.1.snapshot()).unwrap();
-    after.1.step(0.1).unwrap();
-    assert!(matches!(after.1.events()[0], Event::StateEntered { state: 1, .. }));
+        let machine = Machine::new(states.map(crate::State::new)).unwrap();
+        let kind = world.add_kind(&teem_animation::Character::person(), &machine).unwrap();
+        (world, kind)
+    };
+    let (mut before, kind) = world_with(["rest", "spare"]);
+    let (mut after, _) = world_with(["spare", "rest"]);
+    before.spawn(kind, [Spawn::at([0.0; 3])]).unwrap();
+    after.restore(&before.snapshot()).unwrap();
+    after.step(0.1).unwrap();
+    assert!(matches!(after.events()[0], Event::StateEntered { state: 1, .. }));
 }

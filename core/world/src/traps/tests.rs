@@ -5,7 +5,6 @@ use proptest::prelude::*;
 use teem_animation::Character;
 use teem_navigation::{Goal, Trap};
 use teem_simd::SimdLevel;
-use teem_table::axes::Pose;
 use teem_table::random::Random;
 use teem_table::testing::{counts, seeded};
 use teem_table::{Handle, Placement};
@@ -49,7 +48,7 @@ proptest! {
                             _ => {}
                         }
                     }
-                    let volume = trap.volume(trap.owner.and_then(|owner| world.crowd.pose_of(owner)).map(|pose: Pose<f32>| pose));
+                    let volume = trap.volume(trap.owner.and_then(|owner| world.crowd.pose_of(owner)));
                     let is_watched = |status: &crate::Status| trap.owner.map_or(status.groups & 1 != 0, |owner| owner != status.handle);
                     let inside = world.statuses().filter(|status| is_watched(status) && volume.contains(status.position));
                     prop_assert_eq!(&*told, &inside.map(|status| status.handle).collect());
@@ -64,7 +63,8 @@ proptest! {
                     }
                 }
                 // Another takes the same slot, and the same place.
-                if let Some(gone) = handles.pop_if(|_| count > 1) {
+                if count > 1 {
+                    let gone = handles.pop().unwrap();
                     let place = world.status(gone).unwrap().position;
                     world.despawn(&[gone]).unwrap();
                     handles.extend(world.spawn(kind, [Spawn::at(place)]).unwrap());

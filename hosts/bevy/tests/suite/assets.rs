@@ -36,7 +36,7 @@ fn a_bad_file_is_told_once_by_name() {
 }
 
 #[test]
-#[ignore = "needs outside data"]
+#[ignore = "needs TEEM_TEST_DATA"]
 fn a_character_is_reloaded_and_its_members_go_on() {
     let folder = tempfile::tempdir().unwrap();
     let save =
@@ -62,7 +62,7 @@ fn a_character_is_reloaded_and_its_members_go_on() {
 }
 
 #[test]
-#[ignore = "needs outside data"]
+#[ignore = "needs TEEM_TEST_DATA"]
 fn a_file_that_names_others_gives_what_it_does_from_the_disk() {
     let mut app = server_in(&data(), default());
     let level = CrowdLevel::Asset(assets(&app).load("levels/town/town.gltf"));
@@ -76,7 +76,7 @@ fn a_file_that_names_others_gives_what_it_does_from_the_disk() {
 
 /// Bevy turns on features of the `gltf` crate that change how it holds these.
 #[test]
-#[ignore = "needs outside data"]
+#[ignore = "needs TEEM_TEST_DATA"]
 fn a_materials_extensions_are_read_beside_bevys_own_loader() {
     let file = data().join("gltf/AnimatedMorphCube/AnimatedMorphCube.gltf");
     let glow = r#""emissiveFactor": [1, 0.5, 0], "pbrMetallicRoughness""#;
@@ -96,12 +96,10 @@ fn the_next_levels_members_wait_for_it() {
     std::fs::write(folder.path().join("large.wkt"), floor(90)).unwrap();
     let mut app = server_in(folder.path(), default());
     listen::<CrowdLevelMade>(&mut app);
-    let [small, large] = ["small.wkt", "large.wkt"]
-        .map(|name| move |app: &App| CrowdLevel::Asset(assets(app).load(name)));
-    let level = small(&app);
+    let level = CrowdLevel::Asset(assets(&app).load("small.wkt"));
     let entity = app.world_mut().spawn(level).id();
     step_until(&mut app, |app| crowd(app).level().is_some());
-    let level = large(&app);
+    let level = CrowdLevel::Asset(assets(&app).load("large.wkt"));
     app.world_mut().entity_mut(entity).insert(level);
     app.world_mut().spawn(CrowdKind::person().with_members([CrowdSpawn::at([80.0, 0.0, 5.0])]));
     step_until(&mut app, |app| !heard::<CrowdSpawned>(app).is_empty());
@@ -109,7 +107,7 @@ fn the_next_levels_members_wait_for_it() {
 }
 
 #[test]
-#[ignore = "needs outside data"]
+#[ignore = "needs TEEM_TEST_DATA"]
 fn kinds_keep_their_order_however_fast_they_load() {
     let mut app = server_in(&data(), default());
     let kinds = [CrowdKind::new(assets(&app).load("gltf/KayKit/Knight.glb")), CrowdKind::person()];

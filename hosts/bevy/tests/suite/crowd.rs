@@ -31,7 +31,7 @@ fn a_crowd_on_bevys_threads_has_the_bits_of_a_plain_world_and_no_entities() {
 }
 
 #[test]
-fn it_steps_by_the_clock_of_the_schedule_that_it_is_given() {
+fn the_crowd_steps_by_the_clock_of_the_schedule_that_it_is_given() {
     let mut app = server_in(Path::new("."), TeemPlugin::new(Update));
     app.insert_resource(Time::<Fixed>::from_seconds(100.0));
     step(&mut app, 30);
@@ -42,8 +42,8 @@ fn it_steps_by_the_clock_of_the_schedule_that_it_is_given() {
 #[test]
 fn a_games_system_between_the_sets_acts_in_the_same_tick() {
     let mut app = server();
-    let hurry = |mut crowd: ResMut<Crowd>| crowd.write(Column::SPEED, &[0.0]).unwrap();
-    app.add_systems(FixedPostUpdate, hurry.after(TeemSystems::Prepare).before(TeemSystems::Step));
+    let halt = |mut crowd: ResMut<Crowd>| crowd.write(Column::SPEED, &[0.0]).unwrap();
+    app.add_systems(FixedPostUpdate, halt.after(TeemSystems::Prepare).before(TeemSystems::Step));
     app.world_mut().spawn(
         CrowdKind::person()
             .with_members([CrowdSpawn::at(Vec3::ZERO).goal(Goal::Direction([1.0, 0.0]))]),

@@ -165,7 +165,7 @@ fn people(spawns: impl IntoIterator<Item = CrowdSpawn>) -> CrowdKind {
 }
 
 #[test]
-#[ignore = "needs an adapter"]
+#[ignore = "needs a graphics adapter and TEEM_TEST_DATA"]
 fn members_are_drawn_where_they_are_posed_in_every_way_of_rendering() {
     let mut stage = Stage::new(vec3(0.0, 1.5, 6.0));
     let empty = stage.picture();
@@ -210,7 +210,7 @@ fn members_are_drawn_where_they_are_posed_in_every_way_of_rendering() {
 }
 
 #[test]
-#[ignore = "needs an adapter"]
+#[ignore = "needs a graphics adapter and TEEM_TEST_DATA"]
 fn deferred_rendering_draws_the_crowd_too() {
     let mut stage = Stage::with(vec3(0.0, 1.5, 6.0), |app| {
         _ = app.insert_resource(DefaultOpaqueRendererMethod::deferred())
@@ -223,7 +223,7 @@ fn deferred_rendering_draws_the_crowd_too() {
 }
 
 #[test]
-#[ignore = "needs an adapter"]
+#[ignore = "needs a graphics adapter and TEEM_TEST_DATA"]
 fn shadows_are_cast_even_from_out_of_view_and_are_received() {
     let mut stage = Stage::new(vec3(0.0, 6.0, 3.0));
     stage.add_ground();
@@ -251,7 +251,7 @@ fn shadows_are_cast_even_from_out_of_view_and_are_received() {
 }
 
 #[test]
-#[ignore = "needs an adapter"]
+#[ignore = "needs a graphics adapter and TEEM_TEST_DATA"]
 fn a_growing_crowd_is_whole_in_the_very_next_frame_with_few_entities() {
     let mut stage = Stage::new(vec3(0.0, 60.0, 90.0));
     let empty = stage.picture();
@@ -280,7 +280,7 @@ fn a_growing_crowd_is_whole_in_the_very_next_frame_with_few_entities() {
 }
 
 #[test]
-#[ignore = "needs an adapter"]
+#[ignore = "needs a graphics adapter and TEEM_TEST_DATA"]
 fn two_cameras_each_see_their_own_part_of_the_crowd() {
     let mut stage = Stage::new(vec3(0.0, 1.0, 4.0));
     let half = |index: u32| Camera {
@@ -312,7 +312,7 @@ fn two_cameras_each_see_their_own_part_of_the_crowd() {
 }
 
 #[test]
-#[ignore = "needs an adapter and outside data"]
+#[ignore = "needs a graphics adapter and TEEM_TEST_DATA"]
 fn a_files_textures_hidden_parts_and_morphs_show() {
     let mut stage = Stage::new(vec3(0.0, 1.5, 7.0));
     let empty = stage.picture();
@@ -367,7 +367,7 @@ fn a_files_textures_hidden_parts_and_morphs_show() {
 }
 
 #[test]
-#[ignore = "needs a graphics adapter"]
+#[ignore = "needs a graphics adapter and TEEM_TEST_DATA"]
 fn hiding_the_entity_of_a_member_or_of_a_kind_hides_its_characters() {
     let mut stage = Stage::new(vec3(0.0, 1.5, 7.0));
     let empty = stage.picture();
@@ -395,7 +395,7 @@ fn step_until_spawned(stage: &mut Stage, kinds: usize) -> teem::Handle {
 }
 
 #[test]
-#[ignore = "needs an adapter"]
+#[ignore = "needs a graphics adapter and TEEM_TEST_DATA"]
 fn what_a_member_carries_is_drawn() {
     let mut stage = Stage::new(vec3(-3.0, 1.5, 1.0));
     stage.add(people([CrowdSpawn::at(Vec3::ZERO)]));
@@ -408,7 +408,7 @@ fn what_a_member_carries_is_drawn() {
 }
 
 #[test]
-#[ignore = "needs an adapter and outside data"]
+#[ignore = "needs a graphics adapter and TEEM_TEST_DATA"]
 fn a_bevy_scene_makes_the_level_that_its_file_does_and_gizmos_show_it() {
     let mut stage = Stage::with(vec3(0.0, 25.0, 10.0), |app| _ = app.add_plugins(TeemGizmosPlugin));
     let scene =
@@ -440,7 +440,7 @@ fn a_bevy_scene_makes_the_level_that_its_file_does_and_gizmos_show_it() {
 }
 
 #[test]
-#[ignore = "needs an adapter"]
+#[ignore = "needs a graphics adapter and TEEM_TEST_DATA"]
 fn motion_vectors_follow_the_body_and_its_limbs() {
     use bevy::post_process::motion_blur::MotionBlur;
     let mut stage = Stage::new(vec3(0.0, 1.0, 4.0));

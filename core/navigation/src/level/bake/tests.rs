@@ -52,7 +52,8 @@ fn faults_of_building(seed: u64) -> Vec<String> {
     let corner = (side - plan.size - 4.0) * Vec2::new(random.unit(), random.unit()) + 2.0;
     let angle = random.between(0.0, 6.3);
     let place = |point: Vec2| turned(angle)(point + corner - side / 2.0);
-    let [min, max] = [-corner, side - corner];
+    let min = -corner;
+    let max = side - corner;
     let mut soup = Soup::default();
     // Four tiles, which meet under the building with cracks between them.
     let crack = [0.0, 0.0, 0.002, 0.03][random.below(4)];
@@ -83,12 +84,14 @@ fn faults_of_building(seed: u64) -> Vec<String> {
         }
     };
     for radius in [0.0, 0.2, 0.25, 0.0, 0.2, 0.25] {
-        let [from, to] = [point(), point()];
+        let from = point();
+        let to = point();
         let lengths = [&level, &outline].map(|level| length(level, from, to, radius));
-        if lengths[0]
-            .zip(lengths[1])
-            .map_or(lengths[0] != lengths[1], |(own, exact)| (own / exact - 1.0).abs() > 0.01)
-        {
+        let is_wrong = match lengths {
+            [Some(found), Some(expected)] => (found / expected - 1.0).abs() > 0.01,
+            [found, expected] => found != expected,
+        };
+        if is_wrong {
             faults.push(format!(
                 "seed {seed}: from {from} to {to} with radius {radius}: {lengths:?}"
             ));
@@ -108,7 +111,7 @@ fn faults_of_building(seed: u64) -> Vec<String> {
     faults
 }
 
-/// `TEEM_SEEDS` sets how many.
+/// `TEEM_SEEDS` sets how many buildings.
 #[test]
 fn random_buildings_have_the_walls_and_the_paths_of_their_outlines() {
     let count = std::env::var("TEEM_SEEDS").map_or(40, |count| count.parse().unwrap());
@@ -222,7 +225,7 @@ fn every_flight_of_a_tower_is_found_whatever_it_is_made_of() {
         let level = baked(&tower.soup().floor([-20.0; 2], [20.0; 2], 0.0).moved(place));
         let inventory = level.inventory();
         let floors = Vec::from_iter(
-            inventory.floors.iter().filter(|own| !own.is_roof).map(|own| own.height),
+            inventory.floors.iter().filter(|floor| !floor.is_roof).map(|floor| floor.height),
         );
         assert_eq!(
             floors,
@@ -236,8 +239,10 @@ fn every_flight_of_a_tower_is_found_whatever_it_is_made_of() {
             "{tower:?} {:?}",
             inventory.stairs
         );
-        for stairs in inventory.stairs.iter().filter(|_| !is_spiral) {
-            assert_near(stairs.slope.tan(), tower.riser / tower.going, 0.02);
+        if !is_spiral {
+            for stairs in inventory.stairs.iter() {
+                assert_near(stairs.slope.tan(), tower.riser / tower.going, 0.02);
+            }
         }
         let [from, to] = [0.0, tower.height(tower.storeys - 1)]
             .map(|height| level.ground(place(Vec2::ONE), Some(height)).unwrap());
@@ -254,13 +259,18 @@ fn a_navigation_mesh_keeps_its_edges_or_grows_back_by_its_radius() {
         [9.7, 4.7],
         0.05,
     );
-    let across = |radius: f32, body: f32| {
-        let level = baked_by(&soup, Rules { input: Input::Navigation(radius), ..RULES });
-        (level.bounds()[0][0], length(&level, Vec2::new(4.0, 0.8), Vec2::new(6.0, 0.8), body))
+    let grown = |radius: f32| baked_by(&soup, Rules { input: Input::Navigation(radius), ..RULES });
+    let through_door = |level: &Level, radius: f32| {
+        length(level, Vec2::new(4.0, 0.8), Vec2::new(6.0, 0.8), radius)
     };
-    assert!(across(0.0, 0.1).1.is_some() && across(0.0, 0.25).1.is_none());
-    assert_near(across(0.0, 0.0).0, 0.3, 0.002);
-    let (edge, way) = across(0.3, 0.25);
+
+    let level = grown(0.0);
+    assert!(through_door(&level, 0.1).is_some() && through_door(&level, 0.25).is_none());
+    assert_near(level.bounds()[0][0], 0.3, 0.002);
+
+    let level = grown(0.3);
+    let edge = level.bounds()[0][0];
+    let way = through_door(&level, 0.25);
     assert!(edge < 0.01 && way.unwrap() > 3.5, "{edge} {way:?}");
 }
 

@@ -191,7 +191,7 @@ mod tests {
             world.apply(handle, Command::Sample(sample)).unwrap();
             world.apply(handle, Command::SetCapabilities(random.word())).unwrap();
             let (table, row) = world.crowd.row_mut(handle).unwrap();
-            table.set_ghost(row, 4, number % 5 == 0);
+            table.set_ghost(row, teem_table::body::ghost::REMOTELY, number % 5 == 0);
             table.count_teleport(row, number % 7 == 0);
             table.looks.get_mut(row).tint = random.word();
             table.looks.get_mut(row).hidden_parts = random.word();
@@ -210,7 +210,8 @@ mod tests {
                     let found = dispatch!(level, simd => Glances::of(simd, table, row / LANES, grid, eye, 20_000.0));
                     let found = found.filter(|block| block.near >> (row % LANES) & 1 == 1);
                     let found = found.map(|block| block.get(row, appearance.condition.space));
-                    assert_eq!(found, Some(expected).filter(|own| own.distance <= 20_000.0));
+                    let is_near = expected.distance <= 20_000.0;
+                    assert_eq!(found, is_near.then_some(expected));
                 }
             }
         }
