@@ -68,20 +68,22 @@ fn no_accepted_setting_gives_nan() {
     let mut overrides = Overrides::default();
     overrides.threads = 1;
     let mut faults = Vec::new();
+    let mut accepted = 0;
     for (place, _) in SCENARIO.match_indices('~') {
         let (before, rest) = SCENARIO.split_at(place);
         let after = rest.trim_start_matches(|letter| "~-.0123456789".contains(letter));
         for value in ["0", "1e-45", "1e-30", "2e-9", "1e3", "3e38", "-1e-40", "inf", "nan"] {
             let text = format!("{before}{value}{after}").replace('~', "");
             let Ok(scenario) = Scenario::parse(&text, "extreme.toml") else { continue };
-            if Simulation::new(&scenario, &overrides)
-                .is_ok_and(|mut simulation| !is_sound(&mut simulation))
-            {
+            let Ok(mut simulation) = Simulation::new(&scenario, &overrides) else { continue };
+            accepted += 1;
+            if !is_sound(&mut simulation) {
                 faults.push(format!("{}{value}", before.lines().last().unwrap()));
             }
         }
     }
     assert!(faults.is_empty(), "{faults:#?}");
+    assert!(accepted >= SCENARIO.matches('~').count(), "{accepted}");
 }
 
 #[test]

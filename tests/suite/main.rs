@@ -72,7 +72,10 @@ mod window;
 
 use std::path::PathBuf;
 
-use teem::{Overrides, Scenario, Simulation};
+use teem::{Column, Overrides, Scenario, Simulation, World};
+
+/// Seconds in a tick.
+const DT: f32 = 1.0 / 30.0;
 
 /// A file of the outside data.
 fn data(name: &str) -> PathBuf {
@@ -108,6 +111,18 @@ fn picture(
         .write_to(&mut bytes, format)
         .unwrap();
     bytes.into_inner()
+}
+
+fn step(world: &mut World, ticks: usize) {
+    for _ in 0..ticks {
+        world.step(DT).unwrap();
+    }
+}
+
+fn read<T: Clone + Default>(world: &World, column: Column<T>) -> Vec<T> {
+    let mut values = vec![T::default(); world.len()];
+    world.read(column, &mut values).unwrap();
+    values
 }
 
 fn open(path: impl AsRef<std::path::Path>) -> Simulation {

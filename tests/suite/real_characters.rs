@@ -71,12 +71,14 @@ fn joints_and_skins_are_where_three_js_puts_them() {
 #[ignore = "needs TEEM_TEST_DATA"]
 fn every_clip_of_every_file_follows_its_source_keys_at_any_time() {
     let mut random = Random(1);
+    let mut clips = 0;
     for file in list(&expected_poses()["skinned"]) {
         let model = load(file["file"].as_str().unwrap());
         let data = model::data(&model);
         let tolerance = 1e-3 * file["size"].as_f64().unwrap() as f32;
         let mut rig = Rig::new(data);
         for clip in &data.clips {
+            clips += 1;
             let baked = rig.add_clip(clip.clone());
             for phase in [0; 50].map(|_| random.unit()) {
                 let exact = clip.skin(&data.skeleton, clip.time_at(phase.into()));
@@ -94,6 +96,7 @@ fn every_clip_of_every_file_follows_its_source_keys_at_any_time() {
             }
         }
     }
+    assert!(clips > 0);
 }
 
 #[test]

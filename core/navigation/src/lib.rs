@@ -3,6 +3,7 @@
 //! Levels, routes, the index of neighbours, avoidance and motion. It knows no skeleton.
 
 pub mod avoid;
+pub mod bypass;
 mod detail;
 pub mod level;
 pub mod motion;

@@ -269,10 +269,11 @@ impl World {
         });
         self.crowd.index.invalidate();
         let handle = table.handles[row];
-        if let Some(Control { driving: Some(driving), .. }) =
-            self.movement.controls.all.get_mut(handle)
-        {
-            *driving = Driving::Velocity(Vec2::ZERO);
+        if let Some(Control { driving, bypass, .. }) = self.movement.controls.all.get_mut(handle) {
+            *bypass = None;
+            if driving.is_some() {
+                *driving = Some(Driving::Velocity(Vec2::ZERO));
+            }
         }
         if table.steering().is_none() {
             let space = self.feeds.realm(handle).space;

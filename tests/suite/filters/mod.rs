@@ -8,9 +8,8 @@ mod vehicles;
 
 use teem::{CharacterSettings, Command, Filtering, Handle, Level, Model, Sample, Spawn};
 
+use crate::DT;
 use crate::stage::Stage;
-
-const DT: f32 = 1.0 / 30.0;
 
 fn fed(filtering: Filtering, level: Option<Level>) -> Stage {
     Stage::on(

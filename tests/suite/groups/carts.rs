@@ -8,19 +8,23 @@ use super::*;
 
 const CAR: &str = "hull = { width = 1.8, length = 4.2 }\nspeed = 5\n";
 
+/// Radians in a tick beyond which a car spins, and the share of its radius that must stay clear.
+const MOST_TURN: f32 = 0.1;
+const LEAST_ROOM: f32 = 0.95;
+
 /// Two yards, and a lane between them that is 60 m long and as wide as one car and a half.
 const LANE: &str = "[level]\noutline = { min = [-25, -12], max = [85, 12] }\n\
     obstacles = [{ min = [0, 1.35], max = [60, 13] }, { min = [0, -13], max = [60, -1.35] }]\n";
 
-fn cars(positions: &str, exit: f32, more: &str) -> String {
-    let exits = format!("exits = [{{ min = [{exit}, -12], max = [{}, 12] }}]", exit + 3.0);
-    format!("[[group]]\npositions = {positions}\n{exits}\n{CAR}{more}\n")
+fn cars(positions: &str, exit_x: f32, keys: &str) -> String {
+    let exits = format!("exits = [{{ min = [{exit_x}, -12], max = [{}, 12] }}]", exit_x + 3.0);
+    format!("[[group]]\npositions = {positions}\n{exits}\n{CAR}{keys}\n")
 }
 
 /// Runs until all have left, and gives the metres that each has reversed. None may spin round, or drive into a wall or
 /// another.
 #[track_caller]
-fn reversed(mut simulation: Simulation, limit: f64) -> Vec<f32> {
+fn metres_reversed(mut simulation: Simulation, limit: f64) -> Vec<f32> {
     let handles = simulation.handles().to_vec();
     let mut headings = vec![None; handles.len()];
     let mut metres = vec![0.0; handles.len()];
@@ -32,14 +36,14 @@ fn reversed(mut simulation: Simulation, limit: f64) -> Vec<f32> {
             let Ok(status) = world.status(*handle) else { continue };
             let before = headings[index].replace(status.heading).unwrap_or(status.heading);
             let turn = (status.heading - before + PI).rem_euclid(TAU) - PI;
-            assert!(turn.abs() < 0.1, "{status:?}");
+            assert!(turn.abs() < MOST_TURN, "{status:?}");
             if let Some(level) = world.level() {
                 let clearance = level.clearance(status.position, 2.0).unwrap();
-                assert!(clearance > 0.95 * status.radius, "{clearance}: {status:?}");
+                assert!(clearance > LEAST_ROOM * status.radius, "{clearance}: {status:?}");
             }
             for other in world.statuses().filter(|other| other.handle != *handle) {
                 let distance = Vec3::from(other.position).distance(status.position.into());
-                assert!(distance > 0.95 * (status.radius + other.radius), "{status:?}");
+                assert!(distance > LEAST_ROOM * (status.radius + other.radius), "{status:?}");
             }
             let ahead = Vec2::new(status.heading.sin(), status.heading.cos());
             metres[index] -= Vec3::from(status.velocity).xz().dot(ahead).min(0.0) * DT;
@@ -51,7 +55,7 @@ fn reversed(mut simulation: Simulation, limit: f64) -> Vec<f32> {
 #[test]
 fn of_two_cars_in_a_long_lane_the_one_with_further_to_go_reverses_out() {
     let text = LANE.to_string() + &cars("[[-5, 0]]", 80.0, "") + &cars("[[80, 0]]", -23.0, "");
-    let metres = reversed(start(&text), 200.0);
+    let metres = metres_reversed(start(&text), 200.0);
     assert!(metres[0] < 3.0 && metres[1] > 20.0, "{metres:?}");
 }
 
@@ -59,7 +63,7 @@ fn of_two_cars_in_a_long_lane_the_one_with_further_to_go_reverses_out() {
 fn a_car_with_a_higher_priority_does_not_reverse() {
     let text =
         LANE.to_string() + &cars("[[-5, 0]]", 80.0, "") + &cars("[[80, 0]]", -23.0, "priority = 2");
-    let metres = reversed(start(&text), 300.0);
+    let metres = metres_reversed(start(&text), 300.0);
     assert!(metres[0] > 35.0 && metres[1] < 3.0, "{metres:?}");
 }
 
@@ -68,7 +72,7 @@ fn two_files_of_cars_get_through_a_long_lane() {
     let text = LANE.to_string()
         + &cars("[[-5, 0], [-12, 0], [-19, 0]]", 80.0, "")
         + &cars("[[66, 0], [73, 0], [80, 0]]", -23.0, "");
-    reversed(start(&text), 600.0);
+    metres_reversed(start(&text), 600.0);
 }
 
 #[test]
@@ -79,7 +83,7 @@ fn a_car_that_cannot_reverse_has_the_right_of_way() {
         .to_string()
         + CAR
         + &cars("[[26, 0]]", -1.5, "");
-    let metres = reversed(start(&text), 200.0);
+    let metres = metres_reversed(start(&text), 200.0);
     assert!(metres[1] > 10.0, "{metres:?}");
 }
 
@@ -88,7 +92,7 @@ fn cars_that_queue_behind_one_that_waits_do_not_reverse() {
     let text = LANE.to_string()
         + &cars("[[30, 0]]", 80.0, "delay = 40")
         + &cars("[[-5, 0], [-12, 0]]", 80.0, "");
-    let metres = reversed(start(&text), 100.0);
+    let metres = metres_reversed(start(&text), 100.0);
     assert!(metres.iter().all(|metres| *metres < 0.5), "{metres:?}");
 }
 
@@ -96,7 +100,7 @@ fn cars_that_queue_behind_one_that_waits_do_not_reverse() {
 fn a_slow_cart_turns_round_to_a_goal_behind_it() {
     let text = "[[group]]\npositions = [[0, 0]]\nwaypoints = [[0, 5]]\nexits = [{ min = [-1, -6], max = [1, -5] }]\n\
         hull = { width = 0.8, length = 1.2 }\nspeed = 0.4";
-    reversed(start(text), 60.0);
+    metres_reversed(start(text), 60.0);
 }
 
 #[test]
@@ -114,7 +118,7 @@ fn four_streams_of_cars_get_across_an_open_square() {
     let streams =
         [[30, 0], [-30, 0], [0, 30], [0, -30]].map(|[x, z]| stream([x, z], [-2 * x, -2 * z]));
     for seed in 0..8 {
-        reversed(start(&format!("seed = {seed}\n{}", streams.concat())), 200.0);
+        metres_reversed(start(&format!("seed = {seed}\n{}", streams.concat())), 200.0);
     }
 }
 
@@ -126,6 +130,7 @@ fn a_car_gets_round_one_that_is_parked_at_any_angle() {
                 format!("[[group]]\npositions = [[{ahead}, 0]]\nheading = {heading}\n{CAR}");
             let mut simulation = start(&(cars("[[0, 0]]", 35.0, "heading = 90") + &parked));
             run(&mut simulation, 1200);
+            // Only the parked one is left, and it has not moved.
             assert_eq!(places(&simulation), [Vec2::new(ahead as f32, 0.0)], "{heading}°");
         }
     }

@@ -12,7 +12,7 @@ mod studies;
 use teem::prelude::*;
 use teem::{KindId, WorldSettings};
 
-const DT: f32 = 1.0 / 30.0;
+use crate::{DT, read, step};
 
 fn world_with_people(settings: &WorldSettings) -> (World, KindId) {
     let mut world = World::new(settings).unwrap();
@@ -26,16 +26,6 @@ fn walkers(count: usize) -> impl Iterator<Item = Spawn> {
         let place = [(index % 50) as f32, 0.0, (index / 50) as f32];
         Spawn::at(place).goal(Goal::Direction([1.0, 0.0])).user_id(index as u64 + 1)
     })
-}
-
-fn step(world: &mut World, ticks: usize) {
-    (0..ticks).for_each(|_| world.step(DT).unwrap());
-}
-
-fn read<T: Clone + Default>(world: &World, column: Column<T>) -> Vec<T> {
-    let mut values = vec![T::default(); world.len()];
-    world.read(column, &mut values).unwrap();
-    values
 }
 
 /// Restores a world from its own snapshot, and checks that it goes on as it would have.

@@ -9,7 +9,8 @@ use teem::{
 };
 use teem_table::random::Random;
 
-use super::pair::{DOWN, DT, Pair, arguments};
+use super::pair::{DOWN, Pair, arguments};
+use crate::DT;
 use crate::assert_close;
 
 fn shooters(world: &World) -> impl Iterator<Item = Handle> {

@@ -2,7 +2,8 @@
 
 use teem::{Command, Event, Goal, Handle, Machine, Sample, Spawn, Trap};
 
-use super::pair::{DOWN, DT, Pair};
+use super::pair::{DOWN, Pair};
+use crate::DT;
 
 /// The default speed, in metres a second.
 const WALK: f32 = 1.34;

@@ -11,7 +11,8 @@ use teem::{
 };
 use teem_table::random::Random;
 
-pub const DT: f32 = 1.0 / 30.0;
+use crate::DT;
+
 /// Indices of a connection's wires: the one to the client, and the one to the server.
 pub const DOWN: usize = 0;
 pub const UP: usize = 1;

@@ -6,7 +6,8 @@ use glam::Vec3;
 use teem::{Area, Command, FieldId, Goal, Handle, KindId, Machine, NetEvent, Spawn, Value, World};
 use teem_table::random::Random;
 
-use super::pair::{Connection, DT, Furnished, furnished};
+use super::pair::{Connection, Furnished, furnished};
+use crate::DT;
 
 const HALF_WIDTH: f32 = 40.0;
 /// Metres a second.

@@ -96,6 +96,7 @@ fn a_body_goes_round_a_gap_that_is_a_little_too_narrow_and_through_one_that_it_f
 #[test]
 fn an_aisle_between_rows_of_crates_is_open_though_an_edge_runs_through_the_slits_on_both_sides() {
     let mut random = Random(1);
+    let mut checked = 0;
     for layout in 0..100 {
         let outline = [[0.0, 0.0], [SIDE, 0.0], [SIDE, SIDE], [0.0, SIDE]];
         let everywhere = Ground::new(Area::new([-1.0; 2], [SIDE + 1.0; 2])).cost(1.5);
@@ -120,5 +121,7 @@ fn an_aisle_between_rows_of_crates_is_open_though_an_edge_runs_through_the_slits
         let [start, end] = [-2.0, 2.0].map(|z| at(0.0, z)).map(|point| [point.x, 0.0, point.y]);
         let path = world.level().unwrap().path(start, end, &PathSettings::default()).unwrap();
         assert!(path.length < 4.1, "layout {layout}: {path:?}");
+        checked += 1;
     }
+    assert!(checked >= 10, "{checked}");
 }

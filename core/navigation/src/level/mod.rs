@@ -32,6 +32,7 @@ mod relief;
 mod room;
 pub mod scenery;
 mod storeys;
+mod straight_walls;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -65,7 +66,7 @@ pub(crate) use necks::{MOST_NECKS, Necks};
 pub use outline::Outline;
 pub use ray::{Ray, RayHit, Sight};
 pub use region_floor::RegionFloor;
-pub use walk::Escape;
+pub use walk::{Escape, Sweep};
 pub use walkable::{Limits, Walkable};
 
 /// Metres of height within which two things are on the same floor.

@@ -182,6 +182,19 @@ impl Walkable<'_> {
         reach: f32,
         mut visit: impl FnMut([Vec2; 2], Vec2),
     ) {
+        self.wall_edges_near(place, reach, |_, ends| {
+            visit(ends, offset_to_segment(place.point, ends, place.point));
+        });
+    }
+
+    /// The same, each with the edge of a triangle that it is.
+    #[inline]
+    pub(crate) fn wall_edges_near(
+        &self,
+        place: Place,
+        reach: f32,
+        visit: impl FnMut(Side, [Vec2; 2]),
+    ) {
         if self.openness(place.point) > reach {
             return;
         }
@@ -190,7 +203,7 @@ impl Walkable<'_> {
             place.triangle,
             |ends| offset(ends).length_squared() < reach * reach,
             |ends| is_behind(ends, place.point),
-            |_, ends| visit(ends, offset(ends)),
+            visit,
         );
     }
 

@@ -25,6 +25,14 @@ pub struct Sweep {
     pub delay: f32,
 }
 
+impl Sweep {
+    /// The point of its line that is so many metres before where it stopped, or else the start.
+    pub fn short_of_stop(&self, [from, to]: [Vec2; 2], metres: f32) -> Vec2 {
+        let walked = (to - from) * self.share;
+        from + (walked - walked.clamp_length_max(metres))
+    }
+}
+
 /// Scratch for [`Walkable::way_out`].
 pub struct Escape {
     open: BinaryHeap<Reverse<(u32, u32)>>,

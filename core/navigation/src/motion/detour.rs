@@ -78,7 +78,7 @@ struct Lines {
 
 /// Someone near, in those axes.
 #[derive(Clone, Copy)]
-struct Passer {
+struct Bystander {
     at: Vec2,
     radius: f32,
     /// Metres per second ahead.
@@ -90,21 +90,24 @@ struct Passer {
 impl Lines {
     /// What someone adds to the cost of the line that ends so far to the side.
     #[inline(always)]
-    fn delay<R: Real>(&self, offset: R, passer: &Passer) -> R {
+    fn delay<R: Real>(&self, offset: R, bystander: &Bystander) -> R {
         let zero = offset.constant(0.0);
         let one = offset.constant(1.0);
-        let up_ramp = (offset * passer.at.y + RAMP * passer.at.x) / (offset * offset + RAMP * RAMP);
-        let ahead = up_ramp.within(zero, one) * RAMP - passer.at.x;
-        let aside = up_ramp.within(zero, one) * offset - passer.at.y;
+        let up_ramp =
+            (offset * bystander.at.y + RAMP * bystander.at.x) / (offset * offset + RAMP * RAMP);
+        let ahead = up_ramp.within(zero, one) * RAMP - bystander.at.x;
+        let aside = up_ramp.within(zero, one) * offset - bystander.at.y;
         let to_ramp = (ahead * ahead + aside * aside).root();
-        let beyond = offset - passer.at.y;
-        let miss = if passer.at.x > RAMP { to_ramp.at_most(beyond.magnitude()) } else { to_ramp };
-        let per_width = 1.0 / (ELBOW_ROOM * (self.radius + passer.radius));
+        let beyond = offset - bystander.at.y;
+        let miss =
+            if bystander.at.x > RAMP { to_ramp.at_most(beyond.magnitude()) } else { to_ramp };
+        let per_width = 1.0 / (ELBOW_ROOM * (self.radius + bystander.radius));
         let nearness = (one - miss * per_width).at_least(zero);
 
-        let share = (passer.speed / self.pace).clamp(LEAST_SHARE, 1.0);
+        let share = (bystander.speed / self.pace).clamp(LEAST_SHARE, 1.0);
         let wrong_side = (one - beyond * (per_width / 2.0)).within(zero, one) * self.convention;
-        (nearness + wrong_side * passer.opposition) * (DEPTH * passer.radius * (1.0 / share - 1.0))
+        (nearness + wrong_side * bystander.opposition)
+            * (DEPTH * bystander.radius * (1.0 / share - 1.0))
     }
 }
 
@@ -253,8 +256,8 @@ impl Fan {
                 }
                 is_opposed |= opposition > 0.0;
                 let speed = self.ahead.dot(agent.velocity.into());
-                delays +=
-                    lines.delay(offsets, &Passer { at, radius: agent.radius, speed, opposition });
+                delays += lines
+                    .delay(offsets, &Bystander { at, radius: agent.radius, speed, opposition });
             },
         );
         let mut each = [0.0; LANES];
@@ -359,15 +362,15 @@ mod tests {
         for workers in every_level() {
             for _ in 0..200 {
                 let at = Vec2::new(random.between(0.0, 4.0), random.between(-2.0, 2.0));
-                let passer = Passer {
+                let bystander = Bystander {
                     at,
                     radius: 0.2,
                     speed: random.between(-1.0, 2.0),
                     opposition: random.unit(),
                 };
                 let mut found = [0.0; LANES];
-                dispatch!(workers.level, simd => lines.delay(Floats::load_array(simd, OFFSETS), &passer).store_array(&mut found));
-                assert_eq!(found, OFFSETS.map(|offset| lines.delay(offset, &passer)));
+                dispatch!(workers.level, simd => lines.delay(Floats::load_array(simd, OFFSETS), &bystander).store_array(&mut found));
+                assert_eq!(found, OFFSETS.map(|offset| lines.delay(offset, &bystander)));
             }
         }
     }

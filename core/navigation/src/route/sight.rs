@@ -223,6 +223,21 @@ impl<'a> Window<'a> {
 }
 
 impl Way {
+    /// The next few places that it goes by, from a little beyond the walker's aim or else at its end.
+    pub fn beyond_aim<'a>(
+        &'a self,
+        ground: &'a Walkable,
+        radius: f32,
+        aim: Vec2,
+    ) -> impl Iterator<Item = Place> + 'a {
+        let stops =
+            self.stops(ground, radius).skip((self.aim - self.first) as usize).take(MOST_LOOK_AHEAD);
+        let places = stops.map(|(stop, _)| Place { triangle: stop.between[0], point: stop.point });
+        places.skip_while(move |place| {
+            place.point.distance(aim) < TURN && place.point != self.end.into()
+        })
+    }
+
     /// Moves along it, and aims as far as can be seen. Also gives the most that a straight line to its end should cost,
     /// if that is near. `None` if the walker has lost sight of it.
     pub(crate) fn look(

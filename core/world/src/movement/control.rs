@@ -11,7 +11,7 @@ use teem_simd::maths::{atan2, wrap_angle};
 use teem_table::error::{Error, require};
 use teem_table::{Handle, Location, Sparse};
 
-use super::hulls::Reversing;
+use super::hulls::{Bypass, Reversing};
 use super::{Neighbourhood, mesh_of, stand};
 use crate::World;
 use crate::crowd::Crowd;
@@ -46,15 +46,18 @@ pub(crate) struct Control {
     pub staggers: Option<f32>,
     #[serde(skip_serializing_if = "Reversing::is_unused")]
     pub reversing: Reversing,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bypass: Option<Bypass>,
 }
 
 impl Control {
     fn is_empty(&self) -> bool {
-        let Self { facing, stands_ground, hull, driving, push, .. } = self;
+        let Self { facing, stands_ground, hull, driving, push, bypass, .. } = self;
         facing.is_none()
             && !stands_ground
             && hull.is_none()
             && driving.is_none()
+            && bypass.is_none()
             && *push == Vec2::ZERO
     }
 }
@@ -96,7 +99,8 @@ impl Controls {
             let angles = [control.facing, control.staggers].map(Option::unwrap_or_default);
             let is_sound = are_moderate(&[&driven.to_array(), &control.push.to_array(), &angles])
                 && control.hull.is_none_or(|hull| hull.check().is_ok())
-                && control.reversing.is_plausible();
+                && control.reversing.is_plausible()
+                && control.bypass.is_none_or(|bypass| bypass.is_plausible());
             require(is_sound && crowd.slots.find(handle).is_ok(), "controls")?;
             *controls.all.get_or_default(handle) = control;
         }
@@ -105,6 +109,10 @@ impl Controls {
 
     pub fn has_hulls(&self) -> bool {
         self.all.entries().iter().any(|entry| entry.1.hull.is_some())
+    }
+
+    pub fn bypass(&self, handle: Handle) -> Option<&Bypass> {
+        self.all.get(handle)?.bypass.as_ref()
     }
 
     /// Reads what everyone wants. Writes who does none of the avoiding, before that is sorted into the index.

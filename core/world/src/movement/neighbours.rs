@@ -45,9 +45,7 @@ pub(crate) struct Neighbourhood {
     pub(super) hulls: Vec<super::hulls::Placed>,
     /// The most metres that any of those reaches from its middle.
     pub(super) longest_hull: f32,
-    /// The numbers of those who go round one, in order.
-    pub(super) going_round: Vec<usize>,
-    pub(super) clusters: super::hulls::Clusters,
+    pub(super) bypassing: super::hulls::Bypassing,
     /// Metres within which the index was built to find others.
     range: f32,
     members: Vec<Member>,

@@ -7,7 +7,7 @@ use teem_navigation::{Terrain, avoid};
 use teem_table::workers::Workers;
 use teem_table::{Handle, Reader, Turns};
 
-use super::hulls::turn_hulls;
+use super::hulls::{Bypass, turn_hulls};
 use super::{MovementState, Neighbourhood};
 use crate::Event;
 use crate::crowd::Crowd;
@@ -82,15 +82,17 @@ impl Moving<'_> {
         if !self.crowd.tables.iter_mut().any(has_hindered) {
             return;
         }
-        self.movement.controls.find_who_goes_round(self.crowd, self.neighbourhood);
-        let Neighbourhood { index, agents, intents, going_round, .. } = &mut *self.neighbourhood;
+        let controls = &self.movement.controls;
+        let Neighbourhood { index, agents, intents, .. } = &mut *self.neighbourhood;
         let mut first = 0;
         for table in &mut self.crowd.tables {
             let rows = table.rows();
             if let Drive::Steered(SteeredColumns { steering, hindered, .. }) = &mut table.drive {
+                // A bypass is not one of the lines that a walker weighs, so to step aside would only undo its progress.
                 for list in hindered.iter_mut() {
                     list.retain(|own| {
-                        going_round.binary_search(&(first + own.row as usize)).is_err()
+                        let bypass = controls.bypass(table.handles[own.row as usize]);
+                        bypass.and_then(Bypass::next_corner).is_none()
                     });
                 }
                 let keep_right = self.movement.settings.keep_right;
@@ -116,6 +118,7 @@ impl Moving<'_> {
             return;
         }
         controls.steer_round_hulls(
+            workers,
             self.crowd,
             self.neighbourhood,
             mesh,

@@ -9,12 +9,14 @@ use teem_simd::maths::sin_cos;
 use teem_table::error::{Error, check_range};
 use teem_table::limits;
 
-use crate::level::{Mesh, Place};
+use crate::level::geometry::offset_to_segment;
 
 /// Seconds ahead that people look out for a hull.
 const FORESIGHT: f32 = 2.5;
 /// Seconds in which a gap to it may be closed, or an overlap is undone.
 const CLOSING: f32 = 0.25;
+/// Metres of half a wall's thickness, without which no line would enter it.
+const THINNEST: f32 = 0.001;
 /// The signs of a box's corners, in order round it.
 const CORNERS: [[f32; 2]; 4] = [[1.0, 1.0], [1.0, -1.0], [-1.0, -1.0], [-1.0, 1.0]];
 
@@ -86,6 +88,22 @@ impl Obstacle {
         Self { hull, centre, ahead: sin_cos(heading).into(), velocity }
     }
 
+    /// A round body that stands.
+    pub fn round(centre: Vec2, radius: f32) -> Self {
+        Self::new(Hull::capsule(2.0 * radius, 2.0 * radius), centre, 0.0, Vec2::ZERO)
+    }
+
+    /// A wall between two points, as a hull with no width.
+    pub(crate) fn wall([from, to]: [Vec2; 2]) -> Self {
+        let (ahead, length) = (to - from).normalize_and_length();
+        Self {
+            hull: Hull::cuboid(0.0, length),
+            centre: from.midpoint(to),
+            ahead,
+            velocity: Vec2::ZERO,
+        }
+    }
+
     /// A vector in its own axes: to its left, and ahead.
     fn inward(&self, vector: Vec2) -> Vec2 {
         Vec2::new(-self.ahead.perp_dot(vector), self.ahead.dot(vector))
@@ -118,6 +136,16 @@ impl Obstacle {
     /// Metres from its middle to either side.
     pub fn half_width(&self) -> f32 {
         self.hull.half_size().x
+    }
+
+    pub(crate) fn outer_radius(&self) -> f32 {
+        self.hull.outer_radius()
+    }
+
+    /// Each of its [corners](Self::corners), with the directions out of the sides that meet there.
+    pub(crate) fn corners_with_sides(&self) -> impl Iterator<Item = (Vec2, [Vec2; 2])> {
+        let sides = CORNERS.map(|[x, y]| [self.outward(Vec2::X * x), self.outward(Vec2::Y * y)]);
+        self.corners().into_iter().zip(sides)
     }
 
     /// The corners of the box round it.
@@ -157,30 +185,22 @@ impl Obstacle {
         sides.into_iter().fold(along(offset.normalize_or(self.ahead)), wider)
     }
 
-    /// A point in the gap to another, near where that is narrowest.
-    pub fn point_between(&self, other: &Self) -> Vec2 {
-        let nearest = |hull: &Self, point: Vec2| {
-            let (distance, out) = hull.distance(point);
-            point - out * distance.max(0.0)
-        };
-        let own = nearest(self, nearest(other, self.centre));
-        own.midpoint(nearest(other, own))
-    }
-
-    /// Visits the walls that may be within `range` metres of it, each as a hull with no width. It stands on `triangle`.
-    pub fn visit_walls(
-        &self,
-        mesh: &Mesh,
-        triangle: u32,
-        range: f32,
-        mut visit: impl FnMut(&Self),
-    ) {
-        let middle = Place { triangle, point: self.centre };
-        mesh.walkable().walls_near(middle, self.hull.outer_radius() + range, |[from, to], _| {
-            let (ahead, length) = (to - from).normalize_and_length();
-            let hull = Hull::cuboid(0.0, length);
-            visit(&Self { hull, centre: from.midpoint(to), ahead, velocity: Vec2::ZERO });
-        });
+    /// Metres from it to a line, if they are fewer than `within`. They are not positive if the line goes through it.
+    pub(crate) fn gap_to_line(&self, line: [Vec2; 2], within: f32) -> Option<f32> {
+        let Hull { core, rounding } = self.hull;
+        let ends = line.map(|end| self.inward(end - self.centre));
+        if !meets(ends[0], ends[1] - ends[0], core + rounding + within) {
+            return None;
+        }
+        let mut gap = 0.0;
+        if !meets(ends[0], ends[1] - ends[0], core + THINNEST) {
+            let corners = CORNERS.map(|signs| core * Vec2::from(signs));
+            let from_corners = corners.map(|corner| offset_to_segment(corner, ends, corner));
+            let from_ends = ends.map(|end| (end.abs() - core).max(Vec2::ZERO));
+            let offsets = from_corners.into_iter().chain(from_ends);
+            gap = offsets.map(Vec2::length_squared).fold(f32::MAX, f32::min).sqrt();
+        }
+        (gap - rounding < within).then_some(gap - rounding)
     }
 
     /// As much of a velocity as keeps a body out of it, in a step of `dt` seconds.
@@ -189,4 +209,19 @@ impl Obstacle {
         let least = self.velocity.dot(out) - (distance - radius) / CLOSING.max(dt);
         velocity + out * (least - velocity.dot(out)).max(0.0)
     }
+}
+
+/// Whether a line from a point enters the box that reaches `half` from the origin.
+fn meets(from: Vec2, way: Vec2, half: Vec2) -> bool {
+    let mut span = [0.0_f32, 1.0];
+    for axis in 0..2 {
+        if way[axis] != 0.0 {
+            let [first, second] =
+                [-half[axis], half[axis]].map(|side| (side - from[axis]) / way[axis]);
+            span = [span[0].max(first.min(second)), span[1].min(first.max(second))];
+        } else if from[axis].abs() >= half[axis] {
+            return false;
+        }
+    }
+    span[0] < span[1]
 }

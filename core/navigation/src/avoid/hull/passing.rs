@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use super::{CORNERS, FORESIGHT, Obstacle};
+use super::{CORNERS, FORESIGHT, Obstacle, meets};
 
 /// Metres by which people mean to miss a hull.
 const BERTH: f32 = 0.2;
@@ -26,7 +26,7 @@ pub struct Passer {
 
 impl Passer {
     /// The offset of the point that it makes for.
-    pub fn aim(&self) -> Vec2 {
+    fn aim(&self) -> Vec2 {
         let (direction, speed) = self.wanted.normalize_and_length();
         direction * (speed * self.seconds).min(FURTHEST_AIM)
     }
@@ -79,19 +79,13 @@ impl Obstacle {
     }
 
     /// Whether a passer would soon run into it.
-    pub fn is_in_way(&self, passer: Passer) -> bool {
+    fn is_in_way(&self, passer: Passer) -> bool {
         let local = self.inward(passer.point - self.centre);
         let own = self.inward(self.velocity);
         let closing = self.inward(passer.wanted) - own;
         let horizon = if own == Vec2::ZERO { passer.seconds.min(FORESIGHT) } else { FORESIGHT };
         meets(local, closing * horizon, self.hull.half_size() + passer.radius)
             && closing.dot(self.inward(self.distance(passer.point).1)) < 0.0
-    }
-
-    /// The direction in which a passer grazes it. `side` is 1 for the line that lies towards the `perp` of the direction to
-    /// it, and -1 for the other.
-    pub fn tangent(&self, passer: Passer, side: f32) -> Vec2 {
-        self.outward(self.view(passer).tangent(side))
     }
 
     /// The velocity that a passer should want, so as to get by it.
@@ -114,19 +108,4 @@ impl Obstacle {
         let speed = closing.dot(along).max(wanted.length().min(closing.length()));
         self.outward(own + along * speed).clamp_length_max(wanted.length().max(DODGE))
     }
-}
-
-/// Whether a line from a point enters the box that reaches `half` from the origin.
-fn meets(from: Vec2, way: Vec2, half: Vec2) -> bool {
-    let mut span = [0.0_f32, 1.0];
-    for axis in 0..2 {
-        if way[axis] != 0.0 {
-            let [first, second] =
-                [-half[axis], half[axis]].map(|side| (side - from[axis]) / way[axis]);
-            span = [span[0].max(first.min(second)), span[1].min(first.max(second))];
-        } else if from[axis].abs() >= half[axis] {
-            return false;
-        }
-    }
-    span[0] < span[1]
 }

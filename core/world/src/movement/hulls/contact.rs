@@ -5,6 +5,7 @@ use teem_navigation::avoid::IMMOVABLE;
 use teem_navigation::level::{BODY_HEIGHT, Mesh};
 use teem_simd::maths::sin_cos;
 
+use super::reversing::STOPPED;
 use super::{Placed, Scene};
 use crate::crowd::Crowd;
 use crate::movement::control::Driving;
@@ -29,7 +30,8 @@ impl Controls {
         response: f32,
         dt: f32,
     ) {
-        let Neighbourhood { hulls, index, agents, stirring, longest_hull, .. } = neighbourhood;
+        let Neighbourhood { hulls, index, agents, intents, stirring, longest_hull, .. } =
+            neighbourhood;
         // Avoidance would have them sidestep, which swings their ends through people.
         for Placed { number, obstacle, wanted, .. } in
             hulls.iter().filter(|placed| placed.is_steered)
@@ -52,10 +54,15 @@ impl Controls {
                     number != placed.number && (height - placed.height).abs() < BODY_HEIGHT;
                 if is_near && (agent.priority < IMMOVABLE || is_impelled(number)) {
                     stirring.rouse(number);
-                    let velocity = &mut agents[number].velocity;
-                    *velocity = obstacle
-                        .keep_out(agent.position.into(), agent.radius, (*velocity).into(), dt)
-                        .into();
+                    let outcome = &mut agents[number];
+                    let chosen = Vec2::from(outcome.velocity);
+                    let kept = obstacle.keep_out(agent.position.into(), agent.radius, chosen, dt);
+                    outcome.velocity = kept.into();
+                    // Avoidance took it that it could go there, so it would not count as stuck, and nobody would make room.
+                    let speed = Vec2::from(intents[number].wanted).length();
+                    if placed.stands() && speed > STOPPED {
+                        outcome.stall = (outcome.stall + kept.distance(chosen) / speed).min(1.0);
+                    }
                 }
             });
         }

@@ -1,22 +1,17 @@
 //! Where a hull drives in this step, and how fast, given what is near it.
 
 use glam::Vec2;
-use teem_navigation::Hull;
 use teem_navigation::avoid::{Obstacle, Passer};
+use teem_navigation::level::Mesh;
 use teem_simd::maths::{atan2, sin_cos};
 
-use super::{Clusters, Placed, Scene, turn_to};
+use super::{Placed, turn_to};
 
 /// The metres that a hull keeps clear ahead, and the seconds of driving besides.
 pub(super) const CLEAR_METRES: f32 = 0.8;
 const CLEAR_SECONDS: f32 = 1.0;
 /// Radians from its heading at which a hull makes for its aim, which keeps it from spinning on the spot.
 const LOCK: f32 = 0.3;
-/// What a hull needs to spare, to turn into a gap: so many metres, and this share of half its length.
-const SLACK_METRES: f32 = 0.3;
-const SLACK_SHARE: f32 = 0.3;
-/// The metres that a walker needs to spare.
-const WALKER_SLACK: f32 = 0.1;
 /// Metres per second that a hull gains in a second, and loses unless something is in its way.
 const ACCELERATION: f32 = 2.5;
 const BRAKING: f32 = 7.0;
@@ -53,7 +48,7 @@ impl<'a> Course<'a> {
         self.room = self.room.min(room.unwrap_or(f32::MAX));
     }
 
-    pub fn allow_for_hull(&mut self, other: &Placed, scene: Scene, clusters: &mut Clusters) {
+    pub fn allow_for_hull(&mut self, other: &Placed, mesh: Option<&Mesh>) {
         let Self { placed, coming, .. } = *self;
         if !placed.is_steered {
             return;
@@ -64,13 +59,13 @@ impl<'a> Course<'a> {
             if other.number < placed.number || !coming.corners().into_iter().any(is_before) {
                 self.brake(coming.room_before_hull(&other.obstacle));
             }
-        } else if scene.mesh.is_none_or(|mesh| placed.has_room_to_pass(mesh, other)) {
-            let slack = SLACK_METRES + SLACK_SHARE * placed.reach;
+        } else if mesh.is_none_or(|mesh| placed.has_room_to_pass(mesh, other)) {
             let mut passer = self.passer();
             if other.stands() {
-                passer.seconds = placed.to_aim / passer.wanted.length().max(0.01);
+                let metres = (placed.to_aim - passer.point.distance(coming.centre)).max(0.0);
+                passer.seconds = metres / passer.wanted.length().max(0.01);
             }
-            self.wanted = clusters.way_round(scene, other, passer, slack);
+            self.wanted = other.obstacle.way_round(passer);
         } else if !placed.precedence.is_reversing {
             // To swerve would only wedge it across the passage.
             self.brake(coming.room_before_hull(&other.obstacle));
@@ -79,19 +74,9 @@ impl<'a> Course<'a> {
 
     /// Steers round a character that will not move.
     pub fn go_round_body(&mut self, point: Vec2, radius: f32) {
-        let round = Hull::capsule(2.0 * radius, 2.0 * radius);
-        self.wanted = Obstacle::new(round, point, 0.0, Vec2::ZERO).way_round(self.passer());
+        self.wanted = Obstacle::round(point, radius).way_round(self.passer());
         // It has to creep on, to turn at all.
         self.brake(self.coming.room_before(point, radius).map(|room| room.max(1.5 * CLEAR_METRES)));
-    }
-
-    /// The velocity with which someone gets by the hull.
-    pub fn way_for(&self, passer: Passer, scene: Scene, clusters: &mut Clusters) -> Vec2 {
-        if self.placed.stands() {
-            clusters.way_round(scene, self.placed, passer, WALKER_SLACK)
-        } else {
-            self.coming.way_round(passer)
-        }
     }
 
     /// The nearest to its wanted velocity that the hull can take.

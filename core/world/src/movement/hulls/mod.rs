@@ -2,26 +2,29 @@
 //!
 //! To avoidance a hull is only the largest circle inside it. These passes come before and after that, and see its whole outline.
 
-mod clusters;
+mod backing;
+mod bypass;
+mod bypassing;
 mod contact;
 mod course;
-mod gaps;
 mod locks;
 mod placed;
 mod reversing;
+mod traveller;
 
-pub(crate) use clusters::Clusters;
+pub(crate) use bypass::Bypass;
+pub(crate) use bypassing::Bypassing;
 use course::{CLEAR_METRES, Course, SLOWEST_CURVE};
-use glam::{Vec2, Vec3, Vec3Swizzles};
+use glam::Vec2;
 use locks::turn_people_back;
 pub(crate) use placed::Placed;
 use placed::Scene;
 pub(crate) use reversing::Reversing;
-use reversing::STOPPED;
 use teem_navigation::avoid::{IMMOVABLE, Obstacle, Passer};
 use teem_navigation::level::{BODY_HEIGHT, Mesh};
 use teem_navigation::motion::aim;
 use teem_simd::maths::{atan2, wrap_angle};
+use teem_table::workers::Workers;
 
 use super::control::Controls;
 use super::{Neighbourhood, row_of};
@@ -31,43 +34,11 @@ use crate::crowd::Crowd;
 const RANGE: f32 = 4.0;
 
 impl Controls {
-    /// Reads the index. Lists, in order, those who have a hull at rest in their way. The line round that is not one of
-    /// those that a walker weighs in a crowd, so to step aside would only undo its progress.
-    pub fn find_who_goes_round(&self, crowd: &Crowd, neighbourhood: &mut Neighbourhood) {
-        neighbourhood.going_round.clear();
-        for (handle, control) in self.all.entries() {
-            let (Some(hull), Ok(location)) = (control.hull, crowd.slots.find(*handle)) else {
-                continue;
-            };
-            let (table, row) = crowd.at(location);
-            let body = table.bodies.get(row);
-            if Vec3::from(body.velocity).length() >= STOPPED || table.standings.get(row).ghost != 0
-            {
-                continue;
-            }
-            let obstacle =
-                Obstacle::new(hull, Vec3::from(body.position).xz(), body.heading, Vec2::ZERO);
-            let Neighbourhood { index, intents, going_round, .. } = neighbourhood;
-            index.in_box(obstacle.surroundings(RANGE), |number, agent, height| {
-                let wanted = intents[number].wanted.into();
-                let passer = Passer {
-                    point: agent.position.into(),
-                    radius: agent.radius,
-                    wanted,
-                    seconds: f32::MAX,
-                };
-                if (height - body.position[1]).abs() < BODY_HEIGHT && obstacle.is_in_way(passer) {
-                    going_round.push(number);
-                }
-            });
-        }
-        neighbourhood.going_round.sort_unstable();
-    }
-
     /// Reads the index. Turns what people want round the hulls, and what hulls want to what they can do.
     /// `response` is the seconds in which a velocity follows what is wanted.
     pub fn steer_round_hulls(
         &mut self,
+        workers: &Workers,
         crowd: &Crowd,
         neighbourhood: &mut Neighbourhood,
         mesh: Option<&Mesh>,
@@ -75,13 +46,12 @@ impl Controls {
         dt: f32,
     ) {
         self.place_hulls(crowd, neighbourhood, dt);
+        self.follow_bypasses(workers, crowd, neighbourhood, mesh, dt);
         if let Some(mesh) = mesh {
             turn_people_back(neighbourhood, mesh);
         }
-        let Neighbourhood { hulls, index, intents, stirring, clusters, longest_hull, .. } =
-            neighbourhood;
+        let Neighbourhood { hulls, index, intents, stirring, longest_hull, .. } = neighbourhood;
         let scene = Scene { hulls, index, mesh, longest: *longest_hull };
-        clusters.reset(hulls.len());
         for placed in scene.hulls {
             let mut course = Course::new(placed);
             let surroundings = course.coming.surroundings(RANGE + scene.longest);
@@ -91,7 +61,7 @@ impl Controls {
                 }
                 let point = Vec2::from(agent.position);
                 if let Some(other) = Placed::find(scene.hulls, number) {
-                    course.allow_for_hull(other, scene, clusters);
+                    course.allow_for_hull(other, mesh);
                 } else if agent.priority >= IMMOVABLE && agent.velocity == [0.0; 2] {
                     course.go_round_body(point, agent.radius);
                 } else {
@@ -99,9 +69,9 @@ impl Controls {
                     if agent.priority < IMMOVABLE {
                         stirring.rouse(number);
                         let wanted = Vec2::from(intents[number].wanted);
-                        let seconds = seconds_to_go(crowd, number, point, wanted);
+                        let seconds = self.seconds_to_go(crowd, number, point, wanted);
                         let passer = Passer { point, radius: agent.radius, wanted, seconds };
-                        intents[number].wanted = course.way_for(passer, scene, clusters).into();
+                        intents[number].wanted = course.coming.way_round(passer).into();
                     }
                 }
             });
@@ -117,6 +87,14 @@ impl Controls {
             placed.turn = turn * pace;
         }
         self.break_locks(neighbourhood);
+    }
+
+    /// The same as [`seconds_to_go`], for someone who may follow a bypass.
+    fn seconds_to_go(&self, crowd: &Crowd, number: usize, point: Vec2, wanted: Vec2) -> f32 {
+        match self.bypass_of_number(crowd, number).and_then(Bypass::next_corner) {
+            Some(corner) => point.distance(corner) / wanted.length().max(0.01),
+            None => seconds_to_go(crowd, number, point, wanted),
+        }
     }
 }
 

@@ -96,11 +96,6 @@ pub(super) struct Scene<'a> {
 }
 
 impl<'a> Scene<'a> {
-    /// Where one of the hulls is in their list.
-    pub fn place_of(self, placed: &Placed) -> usize {
-        self.hulls.partition_point(|other| other.number < placed.number)
-    }
-
     /// Visits the other hulls on a hull's floor that may be within `range` metres of it.
     pub fn visit_near(self, placed: &Placed, range: f32, mut visit: impl FnMut(&'a Placed)) {
         let surroundings = placed.obstacle.surroundings(range + self.longest);
