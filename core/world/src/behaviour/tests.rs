@@ -76,6 +76,7 @@ proptest! {
                 machines.update(&workers, dt);
                 assert_same_bits(machines.runs.iter(), &runs);
             }
+            prop_assert_eq!(machines.drain().1.collect::<Vec<_>>(), entries);
         }
     }
 }

@@ -21,6 +21,8 @@ const LEAST_INTERVAL: f32 = 0.5;
 const MOST_INTERVAL: f32 = 1.5;
 /// The work of a search that adds a second to that.
 const WORK_A_SECOND: f32 = 50_000.0;
+/// How often that doubles, for searches running that find nothing. Or a crowd that is shut in would search in every step.
+const MOST_DOUBLINGS: u8 = 3;
 /// Radii within which it is at a corner, and by which it must miss the end of a wall to cut the corner short.
 const AT_CORNER: f32 = 0.6;
 const WALL_BERTH: f32 = 0.5;
@@ -58,6 +60,8 @@ pub(crate) struct Bypass {
     /// The length of its way when that was found, and how many searches since have found only longer ones.
     metres: f32,
     doubts: u8,
+    /// How many searches running have found nothing.
+    failures: u8,
     /// The metres of slack that it wants beyond its usual.
     caution: f32,
     /// Seconds until its next search. They are negative while it waits for its turn.
@@ -202,6 +206,8 @@ impl Bypass {
             self.mark = here + (trip.target_from(here) - here).clamp_length_max(GAIN);
         }
         let found = search.find(self.trip(traveller), surroundings);
+        let patience = f32::from(1_u8 << self.failures.min(MOST_DOUBLINGS));
+        self.failures = if found.is_some() { 0 } else { self.failures.saturating_add(1) };
         let is_going_well = self.next_corner().is_some()
             && traveller.stall <= STUCK
             && self.target.corners[0].distance(last_target) < SAME_AIM;
@@ -212,7 +218,7 @@ impl Bypass {
             self.take_found(found);
         }
         let interval = Random(traveller.stream).between(LEAST_INTERVAL, MOST_INTERVAL);
-        self.wait = interval + search.work() as f32 / WORK_A_SECOND;
+        self.wait = interval + patience * search.work() as f32 / WORK_A_SECOND;
     }
 
     fn take_found(&mut self, found: Option<Found>) {

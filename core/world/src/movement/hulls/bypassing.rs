@@ -267,6 +267,7 @@ impl Bypasser {
             let placed = &mut neighbourhood.hulls[at];
             if !placed.precedence.is_reversing {
                 placed.wanted = wanted.clamp_length_max(bypass.top_speed(&self.traveller));
+                placed.follows_bypass = offset.is_some();
                 placed.to_aim = offset.map_or(placed.to_aim, Vec2::length);
             }
         }

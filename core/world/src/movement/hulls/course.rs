@@ -50,7 +50,8 @@ impl<'a> Course<'a> {
 
     pub fn allow_for_hull(&mut self, other: &Placed, mesh: Option<&Mesh>) {
         let Self { placed, coming, .. } = *self;
-        if !placed.is_steered {
+        // As it turns into a gap, its front points at the far side, and would be led round the wrong end of that.
+        if !placed.is_steered || placed.follows_bypass && other.stands() {
             return;
         }
         if !placed.goes_round(other) {

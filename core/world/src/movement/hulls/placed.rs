@@ -52,6 +52,8 @@ pub(crate) struct Placed {
     /// Its body's heading, and the radians that it turns by in this step.
     pub(super) heading: f32,
     pub(super) turn: f32,
+    /// Whether it follows a bypass.
+    pub(super) follows_bypass: bool,
     /// The metres to its aim.
     pub(super) to_aim: f32,
 }
@@ -176,6 +178,7 @@ impl Control {
             wanted,
             heading: body.heading,
             turn: 0.0,
+            follows_bypass: false,
             to_aim,
         })
     }
