@@ -3,6 +3,7 @@
 mod carts;
 mod companions;
 mod control;
+mod dead_ends;
 mod formations;
 mod machines;
 mod parked;

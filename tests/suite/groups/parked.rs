@@ -4,23 +4,23 @@ use teem_table::random::Random;
 
 use super::*;
 
-const CAR: &str = "hull = { width = 1.8, length = 4.2 }\n";
-const CART: &str = "hull = { width = 0.8, length = 1.6 }\n";
-const WALKER: &str = "";
+pub(super) const CAR: &str = "hull = { width = 1.8, length = 4.2 }\n";
+pub(super) const CART: &str = "hull = { width = 0.8, length = 1.6 }\n";
+pub(super) const WALKER: &str = "";
 /// A yard with a wall along z = -3.5.
 const YARD: &str = "[level]\noutline = { min = [-20, -3.5], max = [45, 20] }\n";
 
 /// Two streets from west to east: one 4 m wide along z = 0, and one round the south of the block.
 const STREETS: &str = "[level]\noutline = { min = [-20, -14], max = [45, 14] }\n\
     obstacles = [{ min = [5, -9], max = [25, -2] }, { min = [5, 2], max = [25, 15] }]\n";
-const PRESETS: [&str; 3] = ["game", "pedestrian", "brisk"];
+pub(super) const PRESETS: [&str; 3] = ["game", "pedestrian", "brisk"];
 
-fn parked(x: f32, z: f32, heading: f32) -> String {
+pub(super) fn parked(x: f32, z: f32, heading: f32) -> String {
     format!("[[group]]\npositions = [[{x}, {z}]]\nheading = {heading}\n{CAR}")
 }
 
 /// A thin hull between two points.
-fn fence(from: [f32; 2], to: [f32; 2]) -> String {
+pub(super) fn fence(from: [f32; 2], to: [f32; 2]) -> String {
     let middle = Vec2::from(from).midpoint(to.into()).to_array();
     let along = Vec2::from(to) - Vec2::from(from);
     let heading = along.x.atan2(along.y).to_degrees();
@@ -46,7 +46,7 @@ fn crossing(body: &str, z: f32) -> String {
 
 /// Runs until so many have left, and gives the seconds that this took.
 #[track_caller]
-fn seconds_to_leave(text: &str, leavers: usize, limit: f64) -> f64 {
+pub(super) fn seconds_to_leave(text: &str, leavers: usize, limit: f64) -> f64 {
     let mut simulation = start(text);
     let others = simulation.world().len() - leavers;
     while simulation.world().len() > others {

@@ -64,13 +64,17 @@ impl Looker<'_> {
             journey.countdown = INTERVAL;
             if from.point.distance(steering.aim.into()) < PARKED {
                 self.tell(Note::Arrived);
-            } else if journey.held > PATIENCE || journey.is_in_rut(steering, from, ground) {
+            } else if journey.held > PATIENCE
+                || journey.has(flag::IS_KEPT_OUT)
+                || journey.is_in_rut(steering, from, ground)
+            {
                 self.tell(Note::Entered);
             }
             return;
         }
         let arrives = journey.has_area() && is_inside
             || is_shut_out && journey.held > PATIENCE
+            || journey.has(flag::IS_KEPT_OUT)
             || is_at_area && journey.is_near_enough(steering, &region, &walker);
         match journey.mode {
             mode::STOP if arrives => return self.tell(Note::Entered),

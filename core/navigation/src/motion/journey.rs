@@ -65,6 +65,8 @@ pub mod flag {
     pub(crate) const WAITS_TO_START: u32 = 1024;
     /// It has found no way that keeps off benches.
     pub(crate) const CLIMBS: u32 = 2048;
+    /// Parked hulls keep it out of its area, which counts as reached.
+    pub(crate) const IS_KEPT_OUT: u32 = 4096;
     /// The flags that are about its goal, and not its way.
     pub(super) const OF_GOAL: u32 = APPROACHES | CLIMBS | TOURS | HAS_SLOT | IS_NEW_SLOT;
 }
@@ -84,6 +86,8 @@ row! {
         range: [[f32; 2]; 2],
         /// The leg of a route that it is on.
         leg: u32 = NONE,
+        /// A bit for each area of that leg that it has found no way to, past parked hulls.
+        shunned: u32,
         /// The bits of the handle that it follows or flees from.
         leader: [u32; 2],
         /// Metres that it keeps from that one, or may stop short of the nearest place to its goal.
@@ -217,6 +221,7 @@ impl Journey {
         let stage = &planner.legs[leg as usize];
         self.set_area(stage.areas[0].bounds);
         self.leg = leg;
+        self.shunned = 0;
         self.flags = if stage.approaches { flag::APPROACHES } else { 0 };
         self.request = 0;
         self.changes = 0;
@@ -362,7 +367,7 @@ impl Journey {
             (mode::FOLLOW | mode::JOIN, _) => Target::Leader(self.other(world)?),
             (mode::FLEE, _) => Target::Refuge(self.other(world)?),
             (_, Some(leg)) if !self.strolls() => {
-                Target::Leg { leg: self.leg, known: leg.known_to(walker.handle) }
+                Target::Leg { leg: self.leg, known: self.options(leg, walker.handle) }
             }
             _ => Target::Area(self.goal_area()),
         };

@@ -6,7 +6,9 @@ use super::detour::Hindered;
 use super::journey::{Journey, Note, Surroundings, Walker, flag, mode};
 use super::{Steering, aim};
 use crate::level::{Girth, Walkable};
-use crate::route::{Area, Bearing, CORNER_SHARE, LEAST_LAG, Region, SIGHT, Way, ending, straight};
+use crate::route::{
+    Area, Bearing, CORNER_SHARE, LEAST_LAG, Region, SIGHT, Way, bit_of_area, ending, straight,
+};
 
 /// Metres added to a follower's way, so that in a jam it makes room for everyone who is not one. The way that is left is an
 /// agent's rank, and this is longer than any.
@@ -99,7 +101,7 @@ impl Looker<'_> {
             let area = self.journey.goal_area();
             return (area.into(), area.entry(from.point), true);
         };
-        let known = leg.known_to(self.walker.handle);
+        let options = self.journey.options(leg, self.walker.handle);
         let height = match self.world.mesh {
             Some(mesh) if leg.areas.len() > 1 => Some(mesh.height(from)),
             _ => None,
@@ -110,13 +112,14 @@ impl Looker<'_> {
         };
         // One who has been swept into an area that it did not know, or was not meant for, takes that.
         let is_swept = self.journey.lag > SWEPT;
-        let is_option = |&(index, area): &(usize, &Region)| {
-            known == u32::MAX || known >> index & 1 == 1 || is_swept && away(area) < AT_HAND
-        };
+        let is_known = |&(index, _): &(usize, &Region)| options & bit_of_area(index as u32) != 0;
+        let is_option =
+            |entry: &(usize, &Region)| is_known(entry) || is_swept && away(entry.1) < AT_HAND;
         let areas = leg.areas.iter().enumerate().filter(is_option);
         let nearest = areas.map(|(_, area)| (away(area), area)).min_by(|a, b| a.0.total_cmp(&b.0));
         let (metres, nearest) = nearest.unwrap_or((0.0, &leg.areas[0]));
-        let is_only = leg.areas.len() == 1 || known.is_power_of_two() || metres < AT_HAND;
+        let has_one_option = leg.areas.iter().enumerate().filter(is_known).nth(1).is_none();
+        let is_only = has_one_option || metres < AT_HAND;
         let way = self.own_way().filter(|way| way.ending == ending::GOAL && !is_only);
         let chosen = way.and_then(|way| leg.areas.get(way.choice as usize));
         let area = chosen.unwrap_or(nearest);

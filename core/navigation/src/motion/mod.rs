@@ -12,6 +12,7 @@ mod look;
 mod reconsider;
 pub mod reference;
 pub mod review;
+pub mod shunning;
 pub mod slot;
 mod stuck;
 #[cfg(test)]

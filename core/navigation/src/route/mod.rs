@@ -38,7 +38,7 @@ pub use query::{Batch, Query, Target};
 pub use region::Region;
 pub use sight::SIGHT;
 pub(crate) use sight::{Bearing, CORNER_SHARE, LEAST_REST, straight};
-pub(crate) use stage::{Leg, Then};
+pub(crate) use stage::{Leg, Then, bit_of_area};
 pub use stage::{Route, RouteId};
 pub use way::{Way, ending};
 

@@ -7,7 +7,7 @@ use teem_table::source::Source;
 use super::job::Setting;
 use super::landmarks::SLOWEST_PACE;
 use super::search::{Flow, Terms};
-use super::{Area, Leg, Region};
+use super::{Area, Leg, Region, bit_of_area};
 use crate::level::{Girth, Limits, Mesh, Place};
 
 /// Metres across the squares within which a few who have one goal share a search.
@@ -115,8 +115,7 @@ impl Target {
             Self::Leg { leg, known } => (legs[leg as usize].areas.len() as u32, known),
             Self::Leader(_) | Self::Refuge(_) => (0, 0),
         };
-        (0..count)
-            .filter(move |&area| known == u32::MAX || known.checked_shr(area).unwrap_or(0) & 1 == 1)
+        (0..count).filter(move |&area| known & bit_of_area(area) != 0)
     }
 
     /// One of its areas.

@@ -52,7 +52,17 @@ const MOST_AREAS: usize = 10_000;
 /// The same where each has a share or a chance.
 const MOST_WEIGHTED: usize = 31;
 
+/// The bit that stands for an area of a leg. Beyond the 32nd, areas share theirs.
+pub fn bit_of_area(index: u32) -> u32 {
+    1 << (index % u32::BITS)
+}
+
 impl Leg {
+    /// The bits of all its areas.
+    pub fn area_bits(&self) -> u32 {
+        u32::MAX >> u32::BITS.saturating_sub(self.areas.len() as u32)
+    }
+
     /// A bit for each of its areas that a character may go to, or all bits for all.
     pub fn known_to(&self, character: Handle) -> u32 {
         match &self.choice {

@@ -135,6 +135,12 @@ impl Table {
         claim.want == want::PARTY && claim.holder == 0 && !self.behaviour.machines.is_dormant(row)
     }
 
+    /// Whether a row has a slot that it must drive into by itself. A seat draws its user in.
+    pub fn has_slot_to_park_in(&self, row: usize) -> bool {
+        let claim = self.claims.get(row);
+        claim.has_slot() && claim.want != want::SEAT
+    }
+
     /// Whether it has been told that no way leads to its slot.
     pub(super) fn is_lost(&self, row: usize) -> bool {
         self.steered().is_some_and(|columns| columns.journeys.get(row).lost != 0)

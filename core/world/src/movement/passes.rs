@@ -111,7 +111,7 @@ impl Moving<'_> {
 
     /// Reads the index. Writes everyone's velocity for this step.
     pub(crate) fn avoid(&mut self, workers: &Workers, dt: f32) {
-        let MovementState { level, leavers, settings, controls, .. } = &mut *self.movement;
+        let MovementState { level, leavers, settings, controls, planner, .. } = &mut *self.movement;
         let mesh = mesh_of(level);
         self.neighbourhood.find_limits(mesh, &self.crowd.tables);
         if dt == 0.0 {
@@ -125,6 +125,7 @@ impl Moving<'_> {
             settings.response + dt,
             dt,
         );
+        controls.leave_dead_ends(self.crowd, planner, &self.neighbourhood.bypassing.dead_ends);
         controls.push(self.crowd, self.neighbourhood);
         let Neighbourhood { index, agents, intents, barred, stirring, schedule, detail, .. } =
             &mut *self.neighbourhood;

@@ -23,6 +23,9 @@ const MOST_INTERVAL: f32 = 1.5;
 const WORK_A_SECOND: f32 = 50_000.0;
 /// How often that doubles, for searches running that find nothing. Or a crowd that is shut in would search in every step.
 const MOST_DOUBLINGS: u8 = 3;
+/// How many searches running must find nothing for it to be in a dead end, and the seconds after which it is weary of that.
+const DEAD_END_FAILURES: u8 = 2;
+const WEARY_AFTER: f32 = 15.0;
 /// Radii within which it is at a corner, and by which it must miss the end of a wall to cut the corner short.
 const AT_CORNER: f32 = 0.6;
 const WALL_BERTH: f32 = 0.5;
@@ -60,8 +63,9 @@ pub(crate) struct Bypass {
     /// The length of its way when that was found, and how many searches since have found only longer ones.
     metres: f32,
     doubts: u8,
-    /// How many searches running have found nothing.
+    /// How many searches running have found nothing, and the seconds for which it has been in a dead end.
     failures: u8,
+    weariness: f32,
     /// The metres of slack that it wants beyond its usual.
     caution: f32,
     /// Seconds until its next search. They are negative while it waits for its turn.
@@ -78,6 +82,7 @@ impl Bypass {
         points.all(|point| are_moderate(&[&point.to_array()]))
             && are_moderate(&[goal.unwrap_or_default().as_flattened(), &numbers])
             && (0.0..=MOST_CAUTION).contains(caution)
+            && (0.0..=WEARY_AFTER).contains(&self.weariness)
             && backing.is_plausible()
     }
 
@@ -88,6 +93,15 @@ impl Bypass {
 
     pub(super) fn wait(&self) -> f32 {
         self.wait
+    }
+
+    /// Whether it has no way, and has looked often enough to be sure.
+    pub(super) fn is_in_dead_end(&self) -> bool {
+        self.next_corner().is_none() && self.failures >= DEAD_END_FAILURES
+    }
+
+    pub(super) fn is_weary(&self) -> bool {
+        self.weariness >= WEARY_AFTER
     }
 
     /// Whether the route has turned back, as it does when it does not know why the bypass has left it.
@@ -138,6 +152,8 @@ impl Bypass {
     /// Keeps up with a step: with a new aim, and with a corner that has been rounded.
     pub(super) fn advance(&mut self, traveller: &Traveller, surroundings: Surroundings, dt: f32) {
         self.wait -= dt;
+        self.weariness =
+            if self.is_in_dead_end() { (self.weariness + dt).min(WEARY_AFTER) } else { 0.0 };
         if traveller.is_reversing {
             self.caution = (self.caution + CAUTION_RATE * dt).min(MOST_CAUTION);
         }
@@ -159,6 +175,7 @@ impl Bypass {
         let jumps = traveller.aim.distance(self.aim) > JUMP * distance;
         if traveller.goal != self.goal {
             self.take_found(None);
+            self.failures = 0;
         }
         if jumps && self.next_corner().is_some() || traveller.goal != self.goal {
             self.wait = self.wait.min(0.0);
@@ -207,7 +224,9 @@ impl Bypass {
         }
         let found = search.find(self.trip(traveller), surroundings);
         let patience = f32::from(1_u8 << self.failures.min(MOST_DOUBLINGS));
-        self.failures = if found.is_some() { 0 } else { self.failures.saturating_add(1) };
+        if !traveller.is_diverted() {
+            self.failures = if found.is_some() { 0 } else { self.failures.saturating_add(1) };
+        }
         let is_going_well = self.next_corner().is_some()
             && traveller.stall <= STUCK
             && self.target.corners[0].distance(last_target) < SAME_AIM;

@@ -5,9 +5,11 @@ use teem_navigation::avoid::{Agent, IMMOVABLE, Intent, STUCK};
 use teem_navigation::bypass::{Hindrances, Search, Surroundings};
 use teem_navigation::level::{BODY_HEIGHT, Mesh};
 use teem_navigation::motion::journey::flag;
+use teem_navigation::motion::shunning::DeadEnd;
 use teem_navigation::route::Way;
 use teem_table::workers::Workers;
 
+use super::dead_ends::dead_end_of;
 use super::reversing::STOPPED;
 use super::traveller::Traveller;
 use super::{Bypass, Placed, RANGE};
@@ -15,7 +17,7 @@ use crate::crowd::Crowd;
 use crate::movement::{Controls, Neighbourhood, row_of};
 
 /// Metres from a hull within which someone is beside it, so that nobody else could pass between.
-const BESIDE: f32 = 0.5;
+pub(super) const BESIDE: f32 = 0.5;
 /// The stall from which one who does not move at all counts as stuck.
 const PRESSED: f32 = 0.15;
 /// Metres within which an aim to stop at is walked to whatever the bypass says. That is how one who is stuck steps aside.
@@ -36,6 +38,8 @@ pub(crate) struct Bypassing {
     fixed: Vec<usize>,
     /// All who have a bypass.
     bypassers: Vec<Bypasser>,
+    /// Those who have found no way, by their places among the controls.
+    pub dead_ends: Vec<(usize, DeadEnd)>,
 }
 
 #[derive(Clone, Copy)]
@@ -135,6 +139,7 @@ impl Controls {
         dt: f32,
     ) {
         let mut scratch = std::mem::take(&mut neighbourhood.bypassing);
+        scratch.dead_ends.clear();
         scratch.find_hindered(crowd, neighbourhood);
         for &number in &scratch.hindered {
             self.start_bypass(crowd, neighbourhood, number);
@@ -197,12 +202,16 @@ impl Controls {
         scratch: &mut Bypassing,
         dt: f32,
     ) {
-        let Bypassing { hindrances, bypassers, .. } = scratch;
+        let Bypassing { hindrances, bypassers, dead_ends, .. } = scratch;
         for bypasser in bypassers {
             let Some(bypass) = &mut self.all.value_mut(bypasser.entry).bypass else { continue };
             let surroundings =
                 surroundings(hindrances, mesh, &neighbourhood.intents, &bypasser.traveller);
             bypass.advance(&bypasser.traveller, surroundings, dt);
+            let hull = Placed::find(&neighbourhood.hulls, bypasser.number);
+            if let Some(dead_end) = dead_end_of(bypass, &bypasser.traveller, hull, surroundings) {
+                dead_ends.push((bypasser.entry, dead_end));
+            }
             bypasser.wait = bypass.wait();
             bypasser.steer(bypass, hindrances, mesh, neighbourhood);
         }

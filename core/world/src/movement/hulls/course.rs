@@ -18,6 +18,17 @@ const BRAKING: f32 = 7.0;
 /// Metres per second below which a tight curve slows it no further, and below which it turns more slowly.
 pub(super) const SLOWEST_CURVE: f32 = 0.3;
 
+/// The radii of its tightest curve within which a hull is in its slot, if it would have to turn by over so many radians.
+const IN_SLOT_RADII: f32 = 2.0;
+const IN_SLOT_TURN: f32 = 1.0;
+
+/// Whether a hull is as near to its slot as it can get. If it drove on, it would circle round that for good.
+pub(super) fn is_in_slot(hull: &Obstacle, slot: Vec2, wanted: Vec2, response: f32) -> bool {
+    let tightest_radius = SLOWEST_CURVE * response / LOCK;
+    hull.centre.distance(slot) < IN_SLOT_RADII * tightest_radius
+        && turn_to(hull, wanted).abs() > IN_SLOT_TURN
+}
+
 pub(super) struct Course<'a> {
     placed: &'a Placed,
     /// The hull at the speed that it wants, which is what others must allow for.

@@ -7,6 +7,7 @@ mod bypass;
 mod bypassing;
 mod contact;
 mod course;
+mod dead_ends;
 mod locks;
 mod placed;
 mod reversing;
@@ -45,7 +46,7 @@ impl Controls {
         response: f32,
         dt: f32,
     ) {
-        self.place_hulls(crowd, neighbourhood, dt);
+        self.place_hulls(crowd, neighbourhood, response, dt);
         self.follow_bypasses(workers, crowd, neighbourhood, mesh, dt);
         if let Some(mesh) = mesh {
             turn_people_back(neighbourhood, mesh);

@@ -9,6 +9,7 @@ use teem_navigation::motion::aim;
 use teem_simd::maths::wrap_angle;
 use teem_table::Location;
 
+use super::course::is_in_slot;
 use super::reversing::{Precedence, Reversing, STOPPED, stint};
 use super::seconds_to_go;
 use crate::crowd::Crowd;
@@ -120,6 +121,7 @@ impl Control {
         neighbourhood: &Neighbourhood,
         location: Location,
         entry: usize,
+        response: f32,
         dt: f32,
     ) -> Option<Placed> {
         let hull = self.hull?;
@@ -139,7 +141,14 @@ impl Control {
         };
         let steering =
             table.steering().map(|steering| steering.get(row)).filter(|own| own.delay == 0.0);
-        let is_parked = steering.is_some_and(|own| own.aim_kind == aim::NOTHING);
+        let asked = Vec2::from(neighbourhood.intents[number].wanted);
+        let is_parked = steering.is_some_and(|own| match own.aim_kind {
+            aim::POINT if own.run_out == 0.0 && table.has_slot_to_park_in(row) => {
+                let hull = Obstacle::new(hull, centre, body.heading, Vec2::ZERO);
+                is_in_slot(&hull, own.aim.into(), asked, response)
+            }
+            kind => kind == aim::NOTHING,
+        });
         let speed = steering.filter(|_| !is_parked).map_or(0.0, |own| own.free_speed());
         if speed > 0.0 {
             reversing.note(&travelling(reversing), body.radius, speed, dt);
@@ -148,7 +157,7 @@ impl Control {
         }
         let obstacle = travelling(reversing);
         let (wanted, to_aim) = reversing.wanted(&obstacle, speed).unwrap_or_else(|| {
-            let wanted = Vec2::from(neighbourhood.intents[number].wanted);
+            let wanted = if is_parked { Vec2::ZERO } else { asked };
             (wanted, seconds_to_go(crowd, number, centre, wanted).min(1e6) * wanted.length())
         });
         Some(Placed {
@@ -189,6 +198,7 @@ impl Controls {
         &mut self,
         crowd: &Crowd,
         neighbourhood: &mut Neighbourhood,
+        response: f32,
         dt: f32,
     ) {
         neighbourhood.hulls.clear();
@@ -196,7 +206,8 @@ impl Controls {
             let handle = self.all.entries()[entry].0;
             let control = self.all.value_mut(entry);
             if let Ok(location) = crowd.slots.find(handle)
-                && let Some(placed) = control.place_hull(crowd, neighbourhood, location, entry, dt)
+                && let Some(placed) =
+                    control.place_hull(crowd, neighbourhood, location, entry, response, dt)
             {
                 neighbourhood.hulls.push(placed);
             }

@@ -43,6 +43,8 @@ pub(super) struct Traveller {
     pub stream: u32,
     /// The area that its route leads to, if it has one.
     pub goal: Option<[[f32; 2]; 2]>,
+    /// Whether it makes for a spot there that it has picked, and could pick another.
+    pub has_spot: bool,
     /// The point that it makes for, and the metres of its route beyond that.
     pub aim: Vec2,
     pub rest: f32,
@@ -78,6 +80,7 @@ impl Traveller {
             stall: agent.stall,
             stream: steering.random,
             goal: journey.has_area().then_some(journey.area),
+            has_spot: journey.has_spot(),
             aim: if has_point { steering.aim.into() } else { point + direction * DIRECTION_METRES },
             rest: steering.rest,
             stops: has_point && steering.run_out == 0.0,
@@ -90,6 +93,11 @@ impl Traveller {
         let seconds = point.distance(aim) / wanted.length();
         hull.is_before_aim(Passer { point, radius, wanted, seconds })
             || self.goal.is_some() && hull.distance(aim).0 < radius
+    }
+
+    /// Whether its aim is off its route, as when it steps aside.
+    pub fn is_diverted(&self) -> bool {
+        self.goal.is_some() && self.stops && self.rest > 0.0
     }
 
     /// Its trip to its aim.
@@ -129,10 +137,11 @@ impl Traveller {
         Some(Target { corners: [place.point; 2], floor: Some(ground.height(place)) })
     }
 
-    /// The part of its goal that is well inside it, if that is larger than itself.
+    /// The part of its goal that is well inside it, or all of one that is small.
     fn inside_of_goal(&self) -> Option<[Vec2; 2]> {
         let [min, max] = self.goal?.map(Vec2::from);
         let inset = ((max - min) / 2.0).min(Vec2::splat(self.radius));
-        ((max - min).max_element() > 4.0 * self.radius).then_some([min + inset, max - inset])
+        let is_small = (max - min).max_element() <= 4.0 * self.radius;
+        Some(if is_small { [min, max] } else { [min + inset, max - inset] })
     }
 }
