@@ -65,6 +65,74 @@ fn one_who_has_found_every_exit_blocked_goes_back_to_one_that_has_cleared() {
     assert_eq!(simulation.world().len(), 1);
 }
 
+/// A car before the door at x = 10, which drives off after so many seconds.
+fn car_that_leaves(seconds: u32) -> String {
+    let end = seconds + 3;
+    parked(9.0, 0.0, 0.0)
+        + &format!(
+            "order = [{{ at = {seconds}, drive = [0, 2] }}, {{ at = {end}, drive = [0, 0] }}]\n"
+        )
+}
+
+#[test]
+fn an_exit_that_was_given_up_is_taken_after_all_if_no_way_leads_to_the_other() {
+    let door = "[[barrier]]\npolygon = { min = [-10.4, -1.2], max = [-9.9, 1.2] }\n";
+    for approach in [false, true] {
+        let walkers = format!(
+            "[[group]]\ncount = 10\narea = {{ min = [2, -3], max = [6, 3] }}\n{EXITS}approach = {approach}\n"
+        );
+        seconds_to_leave(
+            &(TWO_DOORS.to_string() + door + &walkers + &car_that_leaves(30)),
+            10,
+            50.0,
+        );
+    }
+}
+
+#[test]
+fn a_car_that_stops_briefly_sends_nobody_to_a_far_exit() {
+    let walker = "[[group]]\npositions = [[3, 0]]\n\
+        exits = [{ min = [12, -2], max = [14, 2] }, { min = [-200, -2], max = [-198, 2] }]\n";
+    let level = TWO_DOORS.replace("min = [-14, -10]", "min = [-200, -10]");
+    seconds_to_leave(&(level + walker + &car_that_leaves(15)), 1, 30.0);
+}
+
+#[test]
+fn a_large_goal_is_waited_for_while_cars_cover_only_its_near_edge() {
+    let street = "[level]\noutline = { min = [-30, -6], max = [50, 6] }\n\
+        [[group]]\npositions = [[0, 0.3]]\ngoal = { min = [10, -6], max = [30, 6] }\n";
+    let cars = [-4.3, 0.0, 4.3].map(|z| parked(10.0, z, 0.0));
+    let mut simulation = start(&(street.to_string() + &cars.concat()));
+    run(&mut simulation, 900);
+    let cars = simulation.handles()[1..].to_vec();
+    simulation.world_mut().despawn(&cars).unwrap();
+    run(&mut simulation, 300);
+    assert!(places(&simulation)[0].x >= 10.0, "{:?}", places(&simulation));
+}
+
+#[test]
+fn a_walker_who_has_gone_round_a_block_does_not_turn_back_at_its_last_corner() {
+    let streets = "[level]\noutline = { min = [-30, -40], max = [50, 2] }\n\
+        obstacles = [{ min = [-10, -36], max = [10, -2] }]\n\
+        [[group]]\npositions = [[0, 0.3]]\nexits = [{ min = [10, -40], max = [30, 2] }]\n";
+    seconds_to_leave(&(streets.to_string() + &parked(9.8, 0.0, 0.0)), 1, 70.0);
+}
+
+#[test]
+fn members_whose_slots_are_under_a_bus_stand_still_beside_it() {
+    for ground in GROUNDS {
+        let mut simulation = start(&format!(
+            "{ground}[[group]]\ncount = 6\narea = {{ min = [-6, -3], max = [0, 3] }}\n\
+            formation = {{ columns = 3 }}\ngoal = {COVERED}\n{}",
+            bus(0.0)
+        ));
+        run(&mut simulation, 2700);
+        let metres = metres_covered(&mut simulation, 600);
+        assert!(metres.iter().all(|&metres| metres < 0.1), "{metres:?}");
+        assert!(places(&simulation).iter().all(|place| place.distance(Vec2::new(10.0, 0.0)) < 7.0));
+    }
+}
+
 #[test]
 fn an_exit_under_a_car_is_left_for_another_and_waited_for_if_it_is_the_only_one() {
     for ground in GROUNDS {
@@ -74,7 +142,7 @@ fn an_exit_under_a_car_is_left_for_another_and_waited_for_if_it_is_the_only_one(
                     + &parked(10.0, 0.0, 0.0)
             };
             let far = "{ min = [-25, -1], max = [-23, 1] }";
-            let seconds = seconds_to_leave(&start_for(&format!("{COVERED}, {far}")), 1, 40.0);
+            let seconds = seconds_to_leave(&start_for(&format!("{COVERED}, {far}")), 1, 50.0);
             assert!(seconds > 17.0, "{seconds}");
 
             let mut simulation = start(&start_for(COVERED));

@@ -148,6 +148,14 @@ impl Surroundings<'_> {
         is_covered
     }
 
+    /// Whether a straight line over the ground gets to a trip's target, on the right floor.
+    pub fn sees_target(&self, trip: &Trip) -> bool {
+        let Some(ground) = &self.ground else { return true };
+        let point = trip.target_from(trip.from.point);
+        let sweep = ground.sweep(trip.from, point, Girth::POINT, LONGEST_SWEEP);
+        sweep.clear && trip.is_on_floor(ground, Place { triangle: sweep.triangle, point })
+    }
+
     /// The metres that the people on a straight walk add to it.
     pub(super) fn delay(&self, trip: &Trip, from: Place, to: Vec2) -> f32 {
         let line = [from.point, to];

@@ -12,7 +12,7 @@ pub use hindrances::{Hindrances, Surroundings};
 pub use search::{Found, Search};
 
 use crate::avoid::Obstacle;
-use crate::level::Place;
+use crate::level::{BODY_HEIGHT, Place, Walkable};
 use crate::route::SIGHT;
 
 /// Metres by which a line may seem nearer to something than its end is.
@@ -54,6 +54,11 @@ impl Trip {
     pub fn end_from(&self, point: Vec2) -> Vec2 {
         let target = self.target_from(point);
         target + (point - target).clamp_length_max(self.rim)
+    }
+
+    /// Whether a place is on its target's floor, as far as that is known.
+    fn is_on_floor(&self, ground: &Walkable, place: Place) -> bool {
+        self.floor.is_none_or(|floor| (ground.height(place) - floor).abs() < BODY_HEIGHT)
     }
 
     /// The metres that it keeps its middle from things.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::graph::{Graph, Line};
 use super::{LONGEST_SWEEP, Surroundings, Trip};
 use crate::avoid::Obstacle;
-use crate::level::{BODY_HEIGHT, Girth, Place, Sweep, Walkable};
+use crate::level::{Girth, Place, Sweep, Walkable};
 
 /// The work after which a search gives up. A look at a line, a hull or a wall counts one, and a walk over the ground more.
 const MOST_WORK: u32 = 600_000;
@@ -219,9 +219,7 @@ impl Search {
     fn walk_to_target(&mut self, trip: &Trip, ground: &Walkable, from: Place) -> Option<f32> {
         let point = trip.target_from(from.point);
         let sweep = self.walk(trip, ground, from, point)?;
-        let height = ground.height(Place { triangle: sweep.triangle, point });
-        let is_on_floor = trip.floor.is_none_or(|floor| (height - floor).abs() < BODY_HEIGHT);
-        if !is_on_floor {
+        if !trip.is_on_floor(ground, Place { triangle: sweep.triangle, point }) {
             self.look_for_stairs(trip, ground);
             return None;
         }

@@ -195,6 +195,12 @@ impl Looker<'_> {
             self.journey.drop_way();
             return self.ask(flag::IS_URGENT);
         }
+        if is_lost && self.journey.shunned != 0 {
+            // A hull may yet leave, so an area that it has shunned is better than none.
+            self.journey.shunned = 0;
+            self.journey.drop_way();
+            return self.ask(flag::IS_URGENT);
+        }
         let was_lost = self.journey.lost != 0;
         let reach = REACH_RADII * self.walker.radius + REACH_METRES;
         let is_there = bearing

@@ -23,9 +23,8 @@ const MOST_INTERVAL: f32 = 1.5;
 const WORK_A_SECOND: f32 = 50_000.0;
 /// How often that doubles, for searches running that find nothing. Or a crowd that is shut in would search in every step.
 const MOST_DOUBLINGS: u8 = 3;
-/// How many searches running must find nothing for it to be in a dead end, and the seconds after which it is weary of that.
+/// How many searches running must find nothing for it to be in a dead end.
 const DEAD_END_FAILURES: u8 = 2;
-const WEARY_AFTER: f32 = 15.0;
 /// Radii within which it is at a corner, and by which it must miss the end of a wall to cut the corner short.
 const AT_CORNER: f32 = 0.6;
 const WALL_BERTH: f32 = 0.5;
@@ -48,6 +47,7 @@ const SLOWING: f32 = 1.5;
 
 /// One character's way past standing hulls.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Bypass {
     /// The area that its route leads to.
     goal: Option<[[f32; 2]; 2]>,
@@ -65,7 +65,7 @@ pub(crate) struct Bypass {
     doubts: u8,
     /// How many searches running have found nothing, and the seconds for which it has been in a dead end.
     failures: u8,
-    weariness: f32,
+    dead_end_seconds: f32,
     /// The metres of slack that it wants beyond its usual.
     caution: f32,
     /// Seconds until its next search. They are negative while it waits for its turn.
@@ -82,7 +82,7 @@ impl Bypass {
         points.all(|point| are_moderate(&[&point.to_array()]))
             && are_moderate(&[goal.unwrap_or_default().as_flattened(), &numbers])
             && (0.0..=MOST_CAUTION).contains(caution)
-            && (0.0..=WEARY_AFTER).contains(&self.weariness)
+            && self.dead_end_seconds >= 0.0
             && backing.is_plausible()
     }
 
@@ -91,17 +91,18 @@ impl Bypass {
         self.corners[0]
     }
 
+    pub(super) fn aim(&self) -> Vec2 {
+        self.aim
+    }
+
     pub(super) fn wait(&self) -> f32 {
         self.wait
     }
 
-    /// Whether it has no way, and has looked often enough to be sure.
-    pub(super) fn is_in_dead_end(&self) -> bool {
-        self.next_corner().is_none() && self.failures >= DEAD_END_FAILURES
-    }
-
-    pub(super) fn is_weary(&self) -> bool {
-        self.weariness >= WEARY_AFTER
+    /// The seconds for which it has known that it has no way, if it does know that.
+    pub(super) fn seconds_in_dead_end(&self) -> Option<f32> {
+        (self.next_corner().is_none() && self.failures >= DEAD_END_FAILURES)
+            .then_some(self.dead_end_seconds)
     }
 
     /// Whether the route has turned back, as it does when it does not know why the bypass has left it.
@@ -152,21 +153,36 @@ impl Bypass {
     /// Keeps up with a step: with a new aim, and with a corner that has been rounded.
     pub(super) fn advance(&mut self, traveller: &Traveller, surroundings: Surroundings, dt: f32) {
         self.wait -= dt;
-        self.weariness =
-            if self.is_in_dead_end() { (self.weariness + dt).min(WEARY_AFTER) } else { 0.0 };
+        self.dead_end_seconds = self.seconds_in_dead_end().map_or(0.0, |seconds| seconds + dt);
         if traveller.is_reversing {
             self.caution = (self.caution + CAUTION_RATE * dt).min(MOST_CAUTION);
         }
         self.backing.count_down(traveller.stall, dt);
-        if !self.overrules_route(traveller) {
+        let overrules_route = self.overrules_route(traveller);
+        if !overrules_route {
             self.take_aim(traveller);
         }
         if self.is_past_corner(traveller, surroundings) {
             self.corners.rotate_left(1);
             self.corners[CORNERS - 1] = None;
+            if overrules_route {
+                self.keep_on_to_end(traveller, surroundings);
+            }
             if self.next_corner().is_none() {
                 self.wait = self.wait.min(0.0);
             }
+        }
+    }
+
+    /// Makes its end a corner, if it has no other. Left to its route, it would walk back to the hull.
+    fn keep_on_to_end(&mut self, traveller: &Traveller, surroundings: Surroundings) {
+        let trip = self.trip(traveller);
+        let end = trip.end_from(trip.from.point);
+        if self.next_corner().is_none()
+            && trip.from.point.distance(end) > SAME_AIM
+            && surroundings.sees_target(&trip)
+        {
+            self.corners[0] = Some(end);
         }
     }
 
@@ -209,7 +225,8 @@ impl Bypass {
     ) {
         let here = traveller.from.point;
         let last_target = self.target.corners[0];
-        if !self.overrules_route(traveller) && !self.keeps_target(traveller) {
+        let overrules_route = self.overrules_route(traveller);
+        if !overrules_route && !self.keeps_target(traveller) {
             let last_floor = self.target.floor;
             self.target = traveller.target(surroundings, way);
             // Its bypass may have taken it out of sight of its aim.
@@ -234,7 +251,11 @@ impl Bypass {
         if is_going_well && self.doubts < MOST_DOUBTS && found.as_ref().is_none_or(is_worse) {
             self.doubts += 1;
         } else {
+            let has_way = found.is_some();
             self.take_found(found);
+            if has_way && overrules_route {
+                self.keep_on_to_end(traveller, surroundings);
+            }
         }
         let interval = Random(traveller.stream).between(LEAST_INTERVAL, MOST_INTERVAL);
         self.wait = interval + patience * search.work() as f32 / WORK_A_SECOND;

@@ -9,7 +9,7 @@ use teem_navigation::motion::shunning::DeadEnd;
 use teem_navigation::route::Way;
 use teem_table::workers::Workers;
 
-use super::dead_ends::dead_end_of;
+use super::dead_ends::{dead_end_of, is_at_covered_slot};
 use super::reversing::STOPPED;
 use super::traveller::Traveller;
 use super::{Bypass, Placed, RANGE};
@@ -207,8 +207,13 @@ impl Controls {
             let Some(bypass) = &mut self.all.value_mut(bypasser.entry).bypass else { continue };
             let surroundings =
                 surroundings(hindrances, mesh, &neighbourhood.intents, &bypasser.traveller);
-            bypass.advance(&bypasser.traveller, surroundings, dt);
             let hull = Placed::find(&neighbourhood.hulls, bypasser.number);
+            if is_at_covered_slot(bypass, &bypasser.traveller, hull, surroundings) {
+                bypasser.traveller.wanted = Vec2::ZERO;
+                dead_ends
+                    .push((bypasser.entry, DeadEnd { seconds: 0.0, is_at_covered_area: true }));
+            }
+            bypass.advance(&bypasser.traveller, surroundings, dt);
             if let Some(dead_end) = dead_end_of(bypass, &bypasser.traveller, hull, surroundings) {
                 dead_ends.push((bypasser.entry, dead_end));
             }

@@ -45,6 +45,8 @@ pub(super) struct Traveller {
     pub goal: Option<[[f32; 2]; 2]>,
     /// Whether it makes for a spot there that it has picked, and could pick another.
     pub has_spot: bool,
+    /// Whether its aim is its slot in a formation, or among companions.
+    pub keeps_party_slot: bool,
     /// The point that it makes for, and the metres of its route beyond that.
     pub aim: Vec2,
     pub rest: f32,
@@ -81,6 +83,7 @@ impl Traveller {
             stream: steering.random,
             goal: journey.has_area().then_some(journey.area),
             has_spot: journey.has_spot(),
+            keeps_party_slot: table.keeps_party_slot(row),
             aim: if has_point { steering.aim.into() } else { point + direction * DIRECTION_METRES },
             rest: steering.rest,
             stops: has_point && steering.run_out == 0.0,
